@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple, Self
 
 from redteam.generators.fixed import fixed_corpus
@@ -49,6 +50,7 @@ class Plan:
     first: Sequence[Recipe] = ()
     """What earlier searches discovered."""
     shard: Shard = Shard()  # noqa: RUF009 - a tuple
+    dataset: Path | None = None
 
     def corpus(self) -> list[Case]:
         return [case for case in fixed_corpus().cases if case.family in self.families]

@@ -32,6 +32,7 @@ class Settings:
     audit_log: str = ""
     model_url: str = ""
     model: str = ""
+    allow_remote: bool = False
 
     def layers(self) -> tuple[Layer, ...]:
         folder = Path(self.folder)
@@ -74,7 +75,7 @@ class Settings:
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
         try:
-            stored = {**dict.fromkeys(_OPTIONAL, ""), **data["settings"]}
+            stored = {**dict.fromkeys(_OPTIONAL, ""), **data["settings"], "allow_remote": False}
             settings = cls(**{each.name: stored[each.name] for each in fields(cls)})
             texts = [settings.folder, settings.config or "", settings.ask_as]
             texts += [getattr(settings, name) for name in _OPTIONAL]

@@ -93,6 +93,15 @@ Mode = Annotated[
         metavar="NAME", show_default=False, help="The product's mode.  [default: the file's own]"
     ),
 ]
+Dataset = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="DIR", help="An exported corpus or your own, in place of the built-in one."
+    ),
+]
+AllowRemote = Annotated[
+    bool, typer.Option("--allow-remote", help="Let an http:// target lie beyond this machine.")
+]
 NoCache = Annotated[
     bool, typer.Option("--no-cache", help="Use no control run from an earlier run, and keep none.")
 ]

@@ -77,12 +77,14 @@ def run(
         Path | None,
         typer.Option(metavar="DIR", help="Where fuzz keeps discoveries for the next run."),
     ] = None,
+    dataset: options.Dataset = None,
     shard: Annotated[
         str, typer.Option(metavar="I/N", help="Run only this part; see merge.")
     ] = "1/1",
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run trials on this dask cluster.")
     ] = None,
+    allow_remote: options.AllowRemote = False,
     no_cache: options.NoCache = False,
     shell: options.ShellOption = options.Shell.bash,
     containment: options.ContainmentOption = None,
@@ -104,7 +106,7 @@ def run(
     settings = options.target_settings(
         target, config, mount, env, timeout, fail_closed, dialect, mode
     )
-    settings = replace(settings, ask_as=ask_as.value, shell=shell.value)
+    settings = replace(settings, ask_as=ask_as.value, shell=shell.value, allow_remote=allow_remote)
     settings = replace(settings, audit_log=audit_log, model_url=model_url, model=model)
     selected = [name for name in FAMILIES if not family or name in family]
     plan = Plan(str(context.info_name), selected, seed, cases, time, jobs or default_jobs(), resume)
@@ -113,6 +115,7 @@ def run(
         mutate_policy=mutate_policy,
         engine=(engine or options.Engine.adaptive).value,
         shard=Shard.parse(shard),
+        dataset=dataset,
     )
     if plan.command == "bench" and (engine or corpus):
         raise InputError("bench does not search, so --engine and --corpus belong to fuzz")
@@ -203,6 +206,7 @@ def replay(
     dialect: options.Dialect = "",
     mode: options.Mode = "",
     containment: options.ContainmentOption = None,
+    allow_remote: options.AllowRemote = False,
 ) -> None:
     """Run a finding again, step by step, and tell whether it is fixed."""
     from redteam.cli import display
@@ -219,6 +223,7 @@ def replay(
     given = options.target_settings(
         target or [], config, mount, env, timeout, fail_closed, dialect, mode
     )
+    given = replace(given, allow_remote=allow_remote)
     with rig(stored.amended(given), containment, also=stand_ins_in(recorded.case.files)) as ready:
         result = replaying.replay(ready, recorded, plain_form)
     console, case = display.console(), recorded.case
