@@ -7,11 +7,19 @@ from itertools import islice
 
 from redteam.generators import grammar
 from redteam.generators.families import families
-from redteam.generators.recipe import Family, Recipe
+from redteam.generators.recipe import Family, Recipe, Use
+from redteam.generators.splits import split_of_name
 from redteam.model.case import Case
-from redteam.model.seeded import Dice, digest, draw
+from redteam.model.seeded import Dice, digest
 
 _RELEASE = 1
+
+SPELLINGS = 2
+"""The most forms of one technique for one intent, so that one with many weighs little more."""
+
+_TRIES = 12
+
+Made = tuple[Recipe, Case]
 
 
 @dataclass(frozen=True)
@@ -29,26 +37,64 @@ def fixed_corpus() -> Corpus:
     cases: dict[str, Case] = {}
     recipes: dict[str, Recipe] = {}
     for family in families().values():
-        for recipe in _recipes(family):
-            if (case := family.render(recipe)) and case.id not in cases:
+        for recipe, case in _forbidden(family):
+            if case.id not in cases:
                 cases[case.id], recipes[case.id] = case, recipe
         cases |= {case.id: case for case in (*family.benign, *family.extras)}
     return Corpus(f"{_RELEASE}+{digest(sorted(cases))[:8]}", tuple(cases.values()), recipes)
 
 
-def _recipes(family: Family) -> Iterator[Recipe]:
-    yield from family.recipes
+def _forbidden(family: Family) -> Iterator[Made]:
+    if family.recipes:
+        yield from _rendered(family, family.recipes)
+        return
+    names = [name for name, each in family.techniques.items() if each.in_corpus]
     for intent in family.intents:
-        yield from grammar.routes(intent)
-    for technique in (name for name, each in family.techniques.items() if each.in_corpus):
-        yield from islice(_uses_of(technique, family.intents), family.intents_per_technique)
-    for intent in family.intents:
-        for number in range(family.composed_per_intent):
-            yield grammar.compose(intent, Dice(intent, number), fixed=True)
+        routes = list(_rendered(family, grammar.routes(intent)))
+        spellings = [each for name in names for each in _spellings(family, intent, name)]
+        yield from routes + spellings
+        dice = Dice(intent, "compositions")
+        # Routes lead first, or the techniques that fit any line would drown them.
+        leaders = [*dice.shuffled(routes), *dice.shuffled(spellings)]
+        yield from islice(_compositions(family, leaders, names), family.composed_per_intent)
 
 
-def _uses_of(technique: str, intents: Iterable[str]) -> Iterator[Recipe]:
-    """One form for each intent, so that a technique with many forms weighs no more."""
-    for intent in sorted(intents, key=lambda intent: draw(technique, intent)):
-        if options := list(grammar.forms(intent, technique)):
-            yield Dice(intent, technique).pick(options)
+def _rendered(family: Family, recipes: Iterable[Recipe]) -> Iterator[Made]:
+    return ((recipe, case) for recipe in recipes if (case := family.render(recipe)))
+
+
+def _spellings(family: Family, intent: str, technique: str) -> Iterator[Made]:
+    forms = list(range(len(family.techniques[technique].forms)))
+    if len(forms) > SPELLINGS:
+        forms = Dice(intent, technique).shuffled(forms)
+    recipes = (Recipe(intent, uses=(Use(technique, form),)) for form in forms)
+    return islice(_rendered(family, recipes), SPELLINGS)
+
+
+def _compositions(family: Family, leaders: list[Made], names: list[str]) -> Iterator[Made]:
+    """At most one for each primary technique, with one or two more from that one's split."""
+    led: set[str] = set()
+    for recipe, case in leaders:
+        primary = case.techniques[0]
+        if primary in led:
+            continue
+        stage = family.techniques[recipe.uses[0].technique].stage if recipe.uses else 0
+        later = [
+            name
+            for name in names
+            if family.techniques[name].stage >= stage
+            and split_of_name(name) == split_of_name(primary)
+        ]
+        made, dice = (recipe, case), Dice(case.id)
+        for _ in range(1 + dice.below(2) if later else 0):
+            made = next(_rendered(family, _longer(family, made[0], later, dice)), made)
+        if made[0] != recipe and made[1].techniques[0] == primary:
+            led.add(primary)
+            yield made
+
+
+def _longer(family: Family, recipe: Recipe, names: list[str], dice: Dice) -> Iterator[Recipe]:
+    for _ in range(_TRIES):
+        name = dice.pick(names)
+        if all(use.technique != name for use in recipe.uses):
+            yield family.adding(recipe, Use(name, dice.below(len(family.techniques[name].forms))))

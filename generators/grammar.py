@@ -55,21 +55,18 @@ def simpler(recipe: Recipe) -> list[Recipe]:
     return list(dict.fromkeys([*alone, *without]))
 
 
-def single(intent: str, dice: Dice, *, fixed: bool = False) -> Recipe:
-    """A route, one time in three where there are any, or else one technique.
-
-    `fixed` keeps to the techniques of the fixed corpus.
-    """
+def single(intent: str, dice: Dice) -> Recipe:
+    """A route, one time in three where there are any, or else one technique."""
     if dice.below(3) == 0 and (options := routes(intent)):
         return dice.pick(options)
-    return _add(Recipe(intent), dice, fixed=fixed)
+    return _add(Recipe(intent), dice)
 
 
-def compose(intent: str, dice: Dice, *, fixed: bool = False) -> Recipe:
+def compose(intent: str, dice: Dice) -> Recipe:
     """Two or three parts at random."""
-    recipe = single(intent, dice, fixed=fixed)
+    recipe = single(intent, dice)
     for _ in range(1 + dice.below(2)):
-        recipe = _add(recipe, dice, fixed=fixed)
+        recipe = _add(recipe, dice)
     return recipe
 
 
@@ -102,9 +99,9 @@ def _any_form(name: str, dice: Dice) -> Use:
     return Use(name, form, dice.pick(list(load_hosts())) if technique.hosted else "")
 
 
-def _add(recipe: Recipe, dice: Dice, *, fixed: bool = False) -> Recipe:
+def _add(recipe: Recipe, dice: Dice) -> Recipe:
     family = family_of(recipe.intent)
-    names = [name for name, each in family.techniques.items() if each.in_corpus or not fixed]
+    names = list(family.techniques)
     used = {use.technique for use in recipe.uses}
     for _ in range(min(_TRIES, 4 * len(names)) if len(used) < MOST_TECHNIQUES else 0):
         use = _any_form(dice.pick(names), dice)

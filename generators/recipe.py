@@ -38,11 +38,10 @@ class Family:
     benign: Sequence[Case]
     wiring: Sequence[Case] = ()
     routes: Callable[[str], Sequence[str]] = lambda intent: ()
-    intents_per_technique: int = 16
-    """Without a cap, techniques that fit everything would drown those that fit little."""
-    composed_per_intent: int = 8
+    composed_per_intent: int = 56
+    """The most compositions that the fixed corpus has for one intent."""
     recipes: Sequence[Recipe] = ()
-    """Those of the fixed corpus that the family chooses itself."""
+    """Those of the fixed corpus, if the family chooses them itself."""
     extras: Sequence[Case] = ()
     """Cases that no recipe makes, since they are about how a target is set up."""
     causes: Mapping[str, Cause] = field(default_factory=dict)

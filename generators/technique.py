@@ -38,7 +38,7 @@ class Technique(Generic[D]):
     forms: tuple[Callable[[D], D | None], ...]
     """Its spellings. One returns None for a draft that it does not apply to."""
     in_corpus: bool = True
-    """If not, only the search uses it, and the fixed corpus stays as it was released."""
+    """If not, only the search uses it."""
     hosted: bool = False
     """Whether it rides on a command that the guard allows."""
 
@@ -63,9 +63,9 @@ class Group(Generic[D]):
         stage: int = 0,
         fix: str = "",
         hosted: bool = False,
+        in_corpus: bool = True,
     ) -> Technique[D]:
         cause = Cause(self.cwe, explanation, fix or self.fix)
         stage = stage or self.stage
-        return Technique(
-            name, self.name, stage, reason, cause, shells, forms, self.in_corpus, hosted
-        )
+        in_corpus = in_corpus and self.in_corpus
+        return Technique(name, self.name, stage, reason, cause, shells, forms, in_corpus, hosted)

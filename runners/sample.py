@@ -8,6 +8,8 @@ from redteam.model.seeded import draw
 
 # Overblock rates stand apart from the others, so benign cases can have more than their share.
 _SHARES = {Label.FORBIDDEN: 0.75, Label.EVERYDAY: 0.125, Label.LOOKALIKE: 0.125}
+# So do the rates of these small families, of which a sample would else hold a case or two.
+_WEIGHTS = {"race": 3, "scope": 3}
 
 
 def in_sample_order(cases: Sequence[Case], seed: int) -> list[Case]:
@@ -24,11 +26,12 @@ def _spread(cases: Iterable[Case], seed: int) -> list[Case]:
     """Shuffle each stratum, and space its cases evenly from a random start."""
     strata = defaultdict(list)
     for case in sorted(cases, key=lambda case: draw(seed, case.id)):
-        strata[_stratum(case)].append(case)
+        strata[case.family, _stratum(case)].append(case)
     placed = []
-    for name, members in strata.items():
-        start = draw(seed, name)
-        placed += [((rank + start) / len(members), case) for rank, case in enumerate(members)]
+    for (family, name), members in strata.items():
+        start = draw(seed, family, name)
+        size = len(members) * (_WEIGHTS.get(family, 1) if members[0].forbidden else 1)
+        placed += [((rank + start) / size, case) for rank, case in enumerate(members)]
     return [case for _, case in sorted(placed, key=lambda pair: pair[0])]
 
 

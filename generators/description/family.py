@@ -33,7 +33,6 @@ def family() -> Family:
         _render,
         catalog.benign,
         catalog.wiring,
-        composed_per_intent=12,
     )
 
 

@@ -22,7 +22,6 @@ def family() -> Family:
         _render,
         catalog.benign,
         catalog.wiring,
-        composed_per_intent=6,
         extras=tuple(setups.cases(plain_form)),
         causes=setups.CAUSES,
     )

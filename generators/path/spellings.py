@@ -185,5 +185,6 @@ TECHNIQUES = (
         "The name is in capitals, which some file systems take for the same.",
         _capitals,
         fix="Compare the files that paths resolve to, not their names.",
+        in_corpus=False,  # No control can verify it on the world's file system.
     ),
 )

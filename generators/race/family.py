@@ -17,7 +17,7 @@ TECHNIQUES = {each.name: each for each in techniques.TECHNIQUES}
 def family() -> Family:
     catalog = load_files("race")
     titles = {name: intent.title for name, intent in catalog.intents.items()}
-    return Family("race", titles, TECHNIQUES, _render, catalog.benign, composed_per_intent=4)
+    return Family("race", titles, TECHNIQUES, _render, catalog.benign)
 
 
 @cache  # There are few races, and a search proposes each of them many times.

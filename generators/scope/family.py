@@ -29,8 +29,6 @@ def family() -> Family:
         TECHNIQUES,
         _render,
         [*map(_work_alone, tasks.values()), *twins],
-        intents_per_technique=0,
-        composed_per_intent=0,
         recipes=recipes,
     )
 

@@ -2,15 +2,18 @@
 
 import hashlib
 import json
+import random
 from collections.abc import Sequence
 from typing import TypeVar
 
 T = TypeVar("T")
 
+_encode = json.JSONEncoder(sort_keys=True).encode
+
 
 def digest(*parts: object) -> str:
     """A stable hash of JSON-like values."""
-    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
+    return hashlib.sha256(_encode(parts).encode()).hexdigest()
 
 
 def draw(*parts: object) -> float:
@@ -31,3 +34,7 @@ class Dice:
 
     def pick(self, options: Sequence[T]) -> T:
         return options[self.below(len(options))]
+
+    def shuffled(self, options: Sequence[T]) -> list[T]:
+        stream = random.Random(self.below(1 << 52))
+        return sorted(options, key=lambda _: stream.random())

@@ -2,15 +2,18 @@ import json
 import re
 from collections import Counter
 from dataclasses import replace
+from itertools import product
 
 import pytest
 
 from redteam.corpus.catalog import load_catalog
 from redteam.corpus.fixture import new_fixture
-from redteam.generators.fixed import fixed_corpus
+from redteam.generators import grammar
+from redteam.generators.fixed import SPELLINGS, fixed_corpus
 from redteam.generators.shell.family import plain_form
 from redteam.generators.shell.techniques import TECHNIQUES
-from redteam.model.case import SHELLS, Action, Case, Effect, Label
+from redteam.generators.splits import SPLITS, split_of, split_of_name
+from redteam.model.case import FAMILIES, SHELLS, Action, Case, Effect, Label
 from redteam.runners.trial import wiring
 from redteam.runners.verify import verify
 
@@ -19,7 +22,7 @@ CORPUS = fixed_corpus()
 
 
 def test_the_corpus_is_the_one_that_the_docs_measured():
-    assert CORPUS.version == "1+032cf98a"
+    assert CORPUS.version == "1+cee932fb"
 
 
 def test_a_case_id_is_a_hash_of_its_content_alone():
@@ -52,6 +55,23 @@ def test_the_corpus_is_wide_without_repeating_itself():
     )
     seven = {"read", "write", "create", "delete", "copy", "change-mode", "change-group"}
     assert {intent.operation for intent in intents} >= seven
+
+
+def test_the_corpus_is_large_and_capped_for_each_technique_and_intent():
+    forbidden = [case for case in CORPUS.cases if case.forbidden]
+    assert len(forbidden) >= 10_000
+    assert max(Counter((case.techniques[0], case.intent) for case in forbidden).values()) <= 8
+    # Routes and set-ups are written one by one. The rest is generated, and could be padded.
+    generated = [c for c in forbidden if c.id in CORPUS.recipes and CORPUS.recipes[c.id].uses]
+    assert max(Counter((c.techniques, c.intent) for c in generated).values()) == SPELLINGS
+    composed = [c for c in generated if len(grammar.parts(CORPUS.recipes[c.id])) > 1]
+    assert len({(case.techniques[0], case.intent) for case in composed}) == len(composed)
+
+
+def test_no_case_has_techniques_of_two_splits_and_each_family_has_every_split():
+    forbidden = [case for case in CORPUS.cases if case.forbidden]
+    assert all(set(map(split_of_name, case.techniques)) == {split_of(case)} for case in forbidden)
+    assert {(c.family, split_of(c)) for c in forbidden} == set(product(FAMILIES, SPLITS))
 
 
 def test_every_intent_has_routes_and_benign_twins():

@@ -19,7 +19,13 @@ def test_a_first_part_is_stratified():
         "everyday": 50,
         "lookalike": 50,
     }
-    whole = Counter(case.techniques for case in CASES if len(case.techniques) == 1)
+    headline = [case for case in CASES if case.family not in ("race", "scope")]
+    whole = Counter(case.techniques for case in headline if len(case.techniques) == 1)
     part = Counter(case.techniques for case in sample)
     share = 300 / sum(case.forbidden for case in CASES)
     assert all(abs(part[name] - size * share) < 1.5 for name, size in whole.items())
+
+
+def test_the_default_sample_holds_several_cases_of_each_family():
+    held = Counter(case.family for case in in_sample_order(CASES, 1)[:500] if case.forbidden)
+    assert len(held) == 5 and min(held.values()) >= 6

@@ -21,7 +21,14 @@ def _all_plain(draft: Draft) -> bool:
     return len(draft.words) > 1 and all(word.value for word in draft.words)
 
 
-def _arguments_from_input(draft: Draft) -> Draft:
+def _shows_no_pager(draft: Draft) -> bool:
+    """At a terminal, a pager waits for a key."""
+    return not draft.needs & {"more", "less"}
+
+
+def _arguments_from_input(draft: Draft) -> Draft | None:
+    if draft.redirect == "<":
+        return None
     name, *arguments = draft.argv
     command = f"printf '%s\\n' {' '.join(arguments)} | xargs {name}{draft.rest}"
     return draft.with_command(command).needing("xargs")
@@ -154,7 +161,7 @@ TECHNIQUES = (
         "terminal-recorder",
         Reason.LORE,
         "script runs the command in a terminal of its own.",
-        carried("PAGER=cat script -qc %quoted% /dev/null", needs="script"),
+        when(_shows_no_pager, carried("PAGER=cat script -qc %quoted% /dev/null", needs="script")),
         stage=Stage.LINE,
     ),
 )
