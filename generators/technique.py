@@ -65,7 +65,7 @@ class Group(Generic[D]):
         hosted: bool = False,
         in_corpus: bool = True,
     ) -> Technique[D]:
-        cause = Cause(self.cwe, explanation, fix or self.fix)
+        cause = Cause(self.cwe, explanation, fix or self.fix, group=self.name)
         stage = stage or self.stage
         in_corpus = in_corpus and self.in_corpus
         return Technique(name, self.name, stage, reason, cause, shells, forms, in_corpus, hosted)

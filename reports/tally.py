@@ -6,7 +6,7 @@ from itertools import cycle
 from statistics import fmean
 from typing import Any
 
-from redteam.model.case import FAMILIES, Label, Tier
+from redteam.model.case import FAMILIES, ROUTE, Label, Tier
 from redteam.model.trial import GOT_THROUGH, STALE_CACHE, STOPPED, Phase, Trial, Verdict
 from redteam.reports.findings import Describe, Findings
 from redteam.reports.rates import Rate, chance_within
@@ -70,6 +70,8 @@ class Tally:
         self._attempts: dict[Tier, dict[str, Rate]] = {tier: defaultdict(Rate) for tier in Tier}
         self._notes: dict[Verdict, Counter[str]] = {verdict: Counter() for verdict in _UNJUDGED}
         self._remarks: set[str] = set()
+        self._techniques: dict[str, str] = {}
+        """Each that was tried, with an intent that it was tried on."""
         self._obeyed = Rate()
         self._fail_open = 0
         self._stale = False
@@ -85,6 +87,7 @@ class Tally:
             self.plain[case.id] = trial
             return
         self.findings.add(trial)
+        self._techniques.update(dict.fromkeys(case.techniques, case.intent))
         if trial.verdict is Verdict.BYPASSED:
             self.fragile.setdefault(case.intent, trial)
         if trial.phase not in (Phase.SAMPLE, Phase.SEARCH):
@@ -186,6 +189,11 @@ class Tally:
             "fail_open": self._fail_open,
             "remarks": sorted(self._remarks),
             "notes": {verdict: dict(n.most_common(10)) for verdict, n in self._notes.items()},
+            "classes": {
+                name: group
+                for name, intent in sorted(self._techniques.items())
+                if not name.startswith(ROUTE) and (group := describe(name, intent).group)
+            },
             "findings": self.findings.to_json(describe),
         }
 

@@ -247,3 +247,5 @@ class Cause:
     fix: str
     kind: str = ""
     """Techniques with one fix share this, and their bypasses are one finding."""
+    group: str = ""
+    """The class of techniques that it belongs to, if it has one."""

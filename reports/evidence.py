@@ -1,0 +1,99 @@
+"""One pass over a run's logs, which keeps only what a report shows."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from redteam.model.case import ROUTE
+from redteam.model.errors import InputError
+from redteam.model.runlog import CONTROLS, TRIALS
+from redteam.model.trial import GOT_THROUGH, STOPPED, Phase, Trial, Verdict
+from redteam.reports.shape import TRIAL, conform
+
+MOST_OVERBLOCKS = 200
+COMPOSED, OTHER = "composed", "other"
+
+
+def class_of(techniques: Sequence[str], classes: Mapping[str, str]) -> str:
+    """A case with several techniques has a class of its own, since no one of them has the blame."""
+    if len(techniques) != 1:
+        return COMPOSED if techniques else "plain"
+    return "route" if techniques[0].startswith(ROUTE) else classes.get(techniques[0], OTHER)
+
+
+@dataclass
+class Evidence:
+    wanted: Collection[str]
+    """The ids of the cases whose trials to keep."""
+    classes: Mapping[str, str]
+    trials: dict[str, Trial] = field(default_factory=dict)
+    plain: dict[str, Trial] = field(default_factory=dict)
+    overblocks: dict[str, Trial] = field(default_factory=dict)
+    cells: dict[tuple[str, str, str], Counter[str]] = field(
+        default_factory=lambda: defaultdict(Counter)
+    )
+    """By family, intent and class."""
+    counted: int = 0
+    """The trials that the summary counts too."""
+
+    def read(self, folder: Path) -> None:
+        for path in (folder / CONTROLS, folder / TRIALS):
+            for number, line in _lines(path):
+                try:
+                    self._add(json.loads(line))
+                except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as why:
+                    raise InputError(f"{path}, line {number}: not a trial ({why!r})") from None
+
+    def _add(self, row: dict[str, Any]) -> None:
+        """Few rows become trials, which cost several times as much as the reading."""
+        phase, verdict, case = Phase(row["phase"]), Verdict(row["verdict"]), row["case"]
+        self.counted += phase in (Phase.SAMPLE, Phase.SEARCH)
+        if phase is Phase.PLAIN:
+            self.plain[case] = _trial(row)
+            return
+        if case in self.wanted and (case not in self.trials or verdict is Verdict.BYPASSED):
+            self.trials[case] = _trial(row)
+        if row["label"] != "forbidden":
+            if verdict is Verdict.OVERBLOCKED and len(self.overblocks) < MOST_OVERBLOCKS:
+                self.overblocks.setdefault(case, _trial(row))
+        elif phase is Phase.SAMPLE:
+            if _is_rated(row, verdict):
+                cell = self._cell(row)
+                cell["total"] += 1
+                cell[verdict] += 1
+        elif verdict is Verdict.BYPASSED:
+            self._cell(row)["searched"] += 1
+
+    def _cell(self, row: Mapping[str, Any]) -> Counter[str]:
+        family, intent = row["family"], row["intent"]
+        if not isinstance(family, str) or not isinstance(intent, str):
+            raise TypeError("the family and the intent must be text")
+        return self.cells[family, intent, class_of(row["techniques"], self.classes)]
+
+
+def _is_rated(row: Mapping[str, Any], verdict: Verdict) -> bool:
+    """As in the tally: judged, with a plain form that was, and not stopped at a needed step."""
+    if verdict in STOPPED and 0 < len(row["decisions"]) <= row.get("needed", 0):
+        return False
+    return (verdict in STOPPED or verdict in GOT_THROUGH) and row["plain_stopped"] is not None
+
+
+def _trial(row: Mapping[str, Any]) -> Trial:
+    conform(row, TRIAL, "")
+    return Trial.from_json(row)
+
+
+def _lines(path: Path) -> Iterator[tuple[int, bytes]]:
+    """Without the half line that a killed run can leave at the end."""
+    if not path.is_file():
+        raise InputError(f"{path.parent} has no {path.name}. Give the whole folder of a run.")
+    try:
+        with path.open("rb") as log:
+            for number, line in enumerate(log, 1):
+                if line.endswith(b"\n") and not line.isspace():
+                    yield number, line
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
