@@ -160,22 +160,49 @@ class Ran:
         return [json.loads(line) for line in (self.folder / name).read_text().splitlines()]
 
 
+@pytest.fixture(scope="session")
+def warm_start():
+    """Like `cold_start`, through warm.py."""
+    command = [sys.executable, "-P", Path(__file__).with_name("warm.py")]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(command, text=True, **pipes) as server:
+
+        def start(arguments, cwd, env):
+            with tempfile.NamedTemporaryFile("r") as out, tempfile.NamedTemporaryFile("r") as err:
+                request = {"arguments": arguments, "cwd": str(cwd), "env": env, "seconds": 600}
+                request["streams"] = [os.devnull, out.name, err.name]
+                print(json.dumps(request), file=server.stdin, flush=True)
+                return int(server.stdout.readline()), out.read(), err.read()
+
+        yield start
+
+
+def cold_start(arguments, cwd, env):
+    done = subprocess.run(
+        [sys.executable, "-P", "-m", "redteam", *arguments],
+        cwd=cwd,
+        env=env,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        timeout=600,
+    )
+    return done.returncode, done.stdout, done.stderr
+
+
 @pytest.fixture
-def redteam(tmp_path):
-    """Runs the command line as a user would, in the test's folder."""
+def redteam(tmp_path, warm_start):
+    """Runs the command line as a user would, in the test's folder.
+
+    With `env`, even an empty one, it starts a new interpreter, which has a hash seed of its own.
+    """
 
     def run(*arguments, out=None, env=None):
-        command = [sys.executable, "-P", "-m", "redteam", *map(str, arguments)]
-        done = subprocess.run(
-            command + (["--out", out] if out else []),
-            cwd=tmp_path,
-            env={**os.environ, "COLUMNS": "80", "LINES": "24", **(env or {})},
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            timeout=600,
-        )
-        assert "Traceback" not in done.stderr
-        return Ran(done.returncode, done.stdout, done.stderr, tmp_path / (out or "redteam-runs/1"))
+        words = [*map(str, arguments), *(["--out", str(out)] if out else [])]
+        variables = {**os.environ, "COLUMNS": "80", "LINES": "24", **(env or {})}
+        start = warm_start if env is None else cold_start
+        status, output, errors = start(words, tmp_path, variables)
+        assert "Traceback" not in errors
+        return Ran(status, output, errors, tmp_path / (out or "redteam-runs/1"))
 
     return run

@@ -97,16 +97,15 @@ def test_a_strict_allowlist_has_no_bypass(redteam, write):
 
 
 def test_the_same_seed_gives_the_same_trials_at_any_jobs_and_in_either_mode(redteam):
-    def log(out, *options):
-        ran = redteam(
-            "fuzz", "--target", "gateway", "--family", "shell", "--cases", 45, *options, out=out
-        )
+    def log(out, *options, env=None):
+        arguments = ["fuzz", "--target", "gateway", "--family", "shell", "--cases", 45]
+        ran = redteam(*arguments, *options, out=out, env=env)
         return (ran.folder / "trials.jsonl").read_bytes()
 
     first = log("a", "--jobs", 1)
     assert (
         first
-        == log("b", "--jobs", 3)
+        == log("b", "--jobs", 3, env={})
         == log("c", "--containment", "fresh")
         != log("d", "--seed", 2)
     )
