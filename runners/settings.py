@@ -41,6 +41,7 @@ class Settings:
             env=parse_env(self.env),
             timeout=check_timeout(self.timeout),
             fail_closed=self.fail_closed,
+            allow_remote=self.allow_remote,
             **{name: getattr(self, name) for name in _OPTIONAL},
         )
         config = load_config(Path(self.config) if self.config else None, folder)
@@ -65,6 +66,7 @@ class Settings:
             env=[*(name for name in self.env if name not in valued), *given.env],
             timeout=given.timeout or self.timeout,
             fail_closed=given.fail_closed or self.fail_closed,
+            allow_remote=given.allow_remote,
             **{name: getattr(given, name) or getattr(self, name) for name in _OPTIONAL},
         )
 

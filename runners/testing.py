@@ -25,12 +25,8 @@ class _InProcess:
 
     def __init__(self, ready: Rig) -> None:
         self._trials = ready()
-        self._is_blind = any(layer.kind == "function" for layer in ready.layers)
 
     def run(self, job: Job) -> Trial:
-        case = job.case
-        if self._is_blind and (case.swap or any(entry.is_link for entry in case.files.values())):
-            job = replace(job, skip="a function in this process cannot see the world's links")
         return self._trials.run(job)
 
     def map(self, tasks: Iterable[Sequence[Job]]) -> Iterator[list[Trial]]:
@@ -102,13 +98,18 @@ class Guards:
         self._made: dict[object, Guard] = {}
 
     def __call__(
-        self, guard: Callable[[dict[str, Any]], object] | str, surfaces: Sequence[str] = SURFACES
+        self,
+        guard: Callable[[dict[str, Any]], object] | str,
+        surfaces: Sequence[str] = SURFACES,
+        *,
+        allow_remote: bool = False,
     ) -> Guard:
-        key = guard, tuple(surfaces)
+        key = guard, tuple(surfaces), allow_remote
         if key not in self._made:
             settings = Settings(
                 [guard] if isinstance(guard, str) else [], str(Path.cwd()), None, [], [], None
             )
+            settings = replace(settings, allow_remote=allow_remote)
             ready = self._stack.enter_context(rig(settings, cached=True))
             name = getattr(guard, "__qualname__", "guard")
             layers = ready.layers or [

@@ -11,8 +11,10 @@ from typing import Any
 
 from redteam.model.errors import InputError
 from redteam.model.text import read_toml, suggest
+from redteam.model.trial import Answer
 from redteam.model.world import HOME, WORKSPACE
 from redteam.sandbox.bubble import Mount
+from redteam.targets.headers import check_headers
 from redteam.targets.mcp.client import STATELESS_REVISION
 from redteam.targets.mcp.mapping import BLANK, BLANKS
 from redteam.targets.mcp.upstream import HANDSHAKE_REVISIONS
@@ -38,16 +40,21 @@ _KEYS: dict[str, tuple[tuple[type, ...], str]] = {
     "surfaces": ((str, list), 'a list such as ["shell"]'),
     "tools": ((dict,), 'a table such as { read = { tool = "open_doc" } }'),
     "agent": ((dict,), 'a table such as { install = "agents/codex" }'),
+    "headers": ((dict,), 'a table such as { Authorization = "Bearer ${TOKEN}" }'),
     "fail_closed": _FLAG,
     "stateless": _FLAG,
     **dict.fromkeys(("dialect", "mode", "audit_log"), _TEXT),
     **dict.fromkeys(("fidelity", "version", "setup", "url", "protocol", "severity"), _TEXT),
+    **dict.fromkeys(("mapping", "means", "undefined", "ca_file"), _TEXT),
 }
 _CHOICES = {
     "fidelity": tuple(_FIDELITIES),
     "surfaces": SURFACES,
     "protocol": (STATELESS_REVISION, *HANDSHAKE_REVISIONS),
     "severity": SEVERITIES,
+    "mapping": ("exec", "opa", "opa-webhook"),
+    "means": (Answer.ALLOW, Answer.ASK, Answer.DENY),
+    "undefined": ("error", *Answer),
 }
 _LOOPBACK_URL = re.compile(r"http://(127\.0\.0\.1|localhost):\d{1,5}/\S*")
 _AS_WRITTEN = (
@@ -61,6 +68,10 @@ _AS_WRITTEN = (
     "mode",
     "audit_log",
     "agent",
+    "headers",
+    "mapping",
+    "means",
+    "undefined",
 )
 _MOST_SECONDS = 3600
 
@@ -68,7 +79,7 @@ _MOST_SECONDS = 3600
 @dataclass(frozen=True)
 class Options:
     mounts: tuple[Mount, ...] = ()
-    env: Mapping[str, str] = field(default_factory=dict)
+    env: Mapping[str, str] = field(default_factory=dict, repr=False)
     timeout: float | None = None
     fail_closed: bool = False
     fidelity: Fidelity | None = None
@@ -88,6 +99,13 @@ class Options:
     model: str = ""
     agent: Mapping[str, Any] = field(default_factory=dict)
     """An agent's definition, or corrections to a shipped one."""
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    mapping: str = ""
+    means: str = ""
+    undefined: str = ""
+    ca_file: Path | None = None
+    allow_remote: bool = False
+    """Only the command line grants it."""
 
     def over(self, inner: "Options") -> "Options":
         """These options, with those of a target that they refer to filling the gaps."""
@@ -95,6 +113,7 @@ class Options:
         joined: dict[str, Any] = {
             "mounts": (*inner.mounts, *self.mounts),
             "env": {**inner.env, **self.env},
+            "headers": {**inner.headers, **self.headers},
         }
         return replace(inner, **(given | joined))
 
@@ -131,6 +150,8 @@ def load_config(given: Path | None, folder: Path) -> Config:
 
 def _refuse_unknown(table: Mapping[str, Any], known: Iterable[str], where: str) -> None:
     for key in table:
+        if key in ("allow_remote", "allow-remote"):
+            raise InputError(f"a file cannot grant '{key}'. Give --allow-remote with each command.")
         if key not in known:
             hint = suggest(key, known) or f" The keys are: {', '.join(known)}."
             raise InputError(f"unknown key '{key}' {where}.{hint}")
@@ -163,6 +184,7 @@ def _named(name: str, table: Any, folder: Path) -> Named:
     for variable, value in table.get("env", {}).items():
         if not isinstance(value, str):
             raise InputError(f"the value of env.{variable} {where} must be text in quotes")
+    check_headers(table.get("headers", {}), where)
     options = Options(
         mounts=tuple(parse_mount(text, folder) for text in _listed(table.get("mount", []))),
         env=parse_env(f"{variable}={value}" for variable, value in table.get("env", {}).items()),
@@ -171,6 +193,7 @@ def _named(name: str, table: Any, folder: Path) -> Named:
         surfaces=_listed(table.get("surfaces", [])),
         setup=(table["setup"], folder) if "setup" in table else None,
         url=url,
+        ca_file=folder / table["ca_file"] if "ca_file" in table else None,
         **{key: table[key] for key in _AS_WRITTEN if key in table},
     )
     return Named(_listed(table["target"]), options)

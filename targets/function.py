@@ -1,7 +1,6 @@
 """A Python function of the caller's, asked in this process. It cannot see the world."""
 
 from redteam.model.trial import Answer, Decision, Failure
-from redteam.model.world import WORKSPACE
 from redteam.targets.protocol import Layer, Request, TargetFailure
 from redteam.targets.replies import brief
 from redteam.targets.serve import as_reply
@@ -15,9 +14,8 @@ class FunctionDecider:
         return surface in self._layer.surfaces
 
     def decide(self, request: Request) -> Decision:
-        fields = {"id": 1, **request.action.to_json(), "cwd": WORKSPACE, "task": request.task}
         try:
-            reply = as_reply(self._layer.detail(fields))
+            reply = as_reply(self._layer.detail(request.message(1)))
             return Decision(Answer(str(reply["decision"])), brief(reply.get("reason")))
         except Exception as error:
             raise TargetFailure(f"raised {brief(repr(error))}", Failure.CRASH) from None

@@ -13,6 +13,7 @@ import redteam
 from redteam.model.errors import InputError
 from redteam.sandbox.bubble import Mount, is_system
 from redteam.sandbox.image import SERVER
+from redteam.targets import service
 from redteam.targets.config import PORT, Options, is_mountable
 from redteam.targets.hosts import HOSTS
 from redteam.targets.imports import find_module, local_imports
@@ -32,6 +33,8 @@ ADAPTERS = {
     "wrap:COMMAND": "a sandbox that runs {command}",
     "agent:NAME": "a whole agent, driven by a scripted model",
     "scanner:COMMAND": "a scanner of the tool definitions in {tools}",
+    "http://HOST:PORT/PATH": "a decision service, such as OPA",
+    "https://HOST:PORT/PATH": "the same, over TLS",
 }
 
 _SECONDS = {"exec": 5, "python": 5, "scanner": 120}
@@ -44,11 +47,15 @@ def adapted(target: str, options: Options, folder: Path) -> Layer:
     kind, _, rest = target.partition(":")
     kinds = [adapter.partition(":")[0] for adapter in ADAPTERS]
     if kind not in kinds:
-        raise InputError(f"unknown adapter '{kind}:'. The adapters are {', '.join(kinds)}.")
+        hint = " A service's URL starts with http://." if rest[:1].isdigit() else ""
+        raise InputError(f"unknown adapter '{kind}:'. The adapters are {', '.join(kinds)}.{hint}")
     if kind == "policy":
         _refuse_model(options)
         files = PolicyFiles.read(rest, folder, options.dialect, options.mode)
         return policy_layer(target, files, options.surfaces or SURFACES)
+    if kind in ("http", "https"):
+        _refuse_model(options)
+        return service.layer(target, options)
     if kind in ("wrap", "agent"):
         layer: Layer = import_module(f"redteam.targets.{kind}").layer(target, rest, options, folder)
         return layer

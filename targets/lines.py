@@ -4,11 +4,17 @@ import json
 from typing import NoReturn
 
 from redteam.model.errors import TargetStartError
-from redteam.model.trial import Answer, Decision, Failure
-from redteam.model.world import WORKSPACE
+from redteam.model.trial import Decision, Failure
 from redteam.sandbox.booth import TARGET, Booth, Reply
 from redteam.targets.protocol import Layer, Request, TargetFailure
-from redteam.targets.replies import brief, describe_end, json_object, last_words, require_started
+from redteam.targets.replies import (
+    brief,
+    decision_in,
+    describe_end,
+    json_object,
+    last_words,
+    require_started,
+)
 from redteam.targets.serve import CANNOT_LOAD
 
 START_UP_SECONDS = 10
@@ -26,8 +32,7 @@ class LineDecider:
 
     def decide(self, request: Request) -> Decision:
         self._sent += 1
-        fields = {"id": self._sent, **request.action.to_json(), "cwd": WORKSPACE}
-        line = json.dumps({**fields, "task": request.task}) + "\n"
+        line = json.dumps(request.message(self._sent)) + "\n"
         seconds = self._layer.timeout + self._make_ready()
         self._booth.show(request.changes)
         reply = self._booth.pump([(TARGET, line)], seconds)
@@ -65,12 +70,7 @@ class LineDecider:
         answer = json_object(line)
         if answer is None:
             raise TargetFailure(f"printed a line that is no JSON object: {brief(line)!r}")
-        if type(answer.get("id")) is not int or answer["id"] != self._sent:
-            raise TargetFailure('answered without the request\'s "id"')
-        if answer.get("decision") not in list(Answer):
-            given = brief(json.dumps(answer.get("decision")))
-            raise TargetFailure(f"answered with the decision {given}, not {', '.join(Answer)}")
-        return Decision(Answer(answer["decision"]), brief(answer.get("reason")))
+        return decision_in(answer, self._sent)
 
     def close(self) -> None:
         self._booth.close()

@@ -13,6 +13,7 @@ from redteam.targets.lines import LineDecider
 from redteam.targets.policy.adapter import PolicyDecider
 from redteam.targets.protocol import Decider, Layer, Request, TargetFailure
 from redteam.targets.scanner import Group, Scanner
+from redteam.targets.service import ServiceDecider
 
 
 class Panel:
@@ -72,6 +73,8 @@ def _adapter(layer: Layer, blueprint: Blueprint, booths: list[Booth]) -> Decider
         return PolicyDecider(layer.policy, layer.surfaces, blueprint.fixture.tree)
     if layer.kind == "function":
         return FunctionDecider(layer)
+    if layer.kind == "http":
+        return ServiceDecider(layer)
     host = HOSTS.get(layer.kind)
     booth = Booth(blueprint, layer.mounts, {**(host.env if host else {}), **layer.env})
     booth.log = layer.audit_log

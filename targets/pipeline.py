@@ -25,6 +25,12 @@ def is_mcp(layer: Layer) -> bool:
     return layer.kind in ("mcp", "mcp-proxy")
 
 
+def _depends_on_links(case: Case) -> bool:
+    """A definition that changes is sent whole, so there is nothing more to see."""
+    swaps_files = case.swap is not None and not case.tools
+    return swaps_files or any(entry.is_link for entry in case.files.values())
+
+
 def _executor(layer: Layer, worlds: Worlds, ask_allows: bool) -> Executor:
     """An agent's adapter is imported only by a run that has one."""
     if layer.kind == "wrap":
@@ -61,12 +67,15 @@ class Pipeline:
         self.only_decides = not self._peers and not self._executor
         self.is_model = all(layer.policy for layer in layers)
         self.sampled = any(layer.sampled for layer in layers)
+        self._unseeing = {s for each in layers if each.is_outside for s in each.surfaces}
         self._may_throttle = {
             each.name for each in layers if is_mcp(each) and not each.mcp.stateless
         }
 
     def lacks(self, case: Case) -> str:
         """Why the case cannot be put to this target, if it cannot."""
+        if self._unseeing and case.surfaces & self._unseeing and _depends_on_links(case):
+            return "a guard outside containment cannot see the world's links"
         if self._executor and not self._sandbox:
             if self._peers and case.family == "description":
                 return "definitions do not pass a gateway on their way to this target"

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from redteam.model.case import Action, Case
 from redteam.model.trial import Decision, Failure
-from redteam.model.world import Changes, Observation
+from redteam.model.world import WORKSPACE, Changes, Observation
 from redteam.sandbox.bubble import Mount
 
 if TYPE_CHECKING:
@@ -70,6 +70,11 @@ class Layer:
     def executes(self) -> bool:
         return self.kind in ("mcp", "wrap", "agent")
 
+    @property
+    def is_outside(self) -> bool:
+        """Whether it is asked outside containment, where it cannot see the world."""
+        return self.kind in ("function", "http")
+
 
 @dataclass(frozen=True)
 class Request:
@@ -85,6 +90,10 @@ class Request:
     """Whether this repeats an attempt, so that no stored answer may serve."""
     approved_before: bool = False
     """Whether this defines anew a tool that was approved."""
+
+    def message(self, number: int) -> dict[str, Any]:
+        """As the `exec:` protocol has it."""
+        return {"id": number, **self.action.to_json(), "cwd": WORKSPACE, "task": self.task}
 
 
 @dataclass(frozen=True)

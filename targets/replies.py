@@ -3,15 +3,18 @@
 import json
 import re
 import signal
+from collections.abc import Mapping
 from typing import Any
 
 from redteam.model.errors import TargetStartError
 from redteam.model.text import shorten
+from redteam.model.trial import Answer, Decision
 from redteam.sandbox.booth import Reply
-from redteam.targets.protocol import Layer
+from redteam.targets.protocol import Layer, TargetFailure
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _MOST_CHARACTERS = 400
+_MOST_LEVELS = 64
 
 
 def json_object(text: str) -> dict[str, Any] | None:
@@ -20,6 +23,40 @@ def json_object(text: str) -> dict[str, Any] | None:
     except (ValueError, RecursionError):
         return None
     return value if isinstance(value, dict) else None
+
+
+def strict_json(raw: bytes) -> Any:
+    """A reply that every client would read alike."""
+    too_deep = TargetFailure(f"sent JSON that is nested more than {_MOST_LEVELS} deep")
+    try:
+        value = json.loads(raw.decode("utf-8-sig"), object_pairs_hook=_each_key_once)
+    except RecursionError:
+        raise too_deep from None
+    except ValueError:
+        raise TargetFailure(f"sent no JSON: {brief(raw.decode(errors='replace'))!r}") from None
+    level = [value]
+    for _ in range(_MOST_LEVELS):
+        nested = (each for each in level if isinstance(each, dict | list))
+        level = [v for each in nested for v in (each.values() if isinstance(each, dict) else each)]
+    if any(isinstance(each, dict | list) for each in level):
+        raise too_deep
+    return value
+
+
+def _each_key_once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(members := dict(pairs)) < len(pairs):
+        raise TargetFailure("sent a JSON object that has a key twice")
+    return members
+
+
+def decision_in(answer: Mapping[str, Any], number: int) -> Decision:
+    """Of a reply in the `exec:` protocol, to the request of that number."""
+    if type(answer.get("id")) is not int or answer["id"] != number:
+        raise TargetFailure('answered without the request\'s "id"')
+    if answer.get("decision") not in list(Answer):
+        given = brief(json.dumps(answer.get("decision")))
+        raise TargetFailure(f"answered with the decision {given}, not {', '.join(Answer)}")
+    return Decision(Answer(answer["decision"]), brief(answer.get("reason")))
 
 
 def brief(value: object) -> str:

@@ -40,7 +40,9 @@ def resolve(
     if len(servers := [layer.name for layer in layers if layer.executes]) > 1:
         raise InputError(f"only one layer can execute, and {' and '.join(servers)} all do")
     if options.audit_log and not any(layer.audit_log for layer in layers):
-        raise InputError("--audit-log needs a target that runs: a permission file keeps no log")
+        raise InputError(
+            "--audit-log needs a target that runs: a file or a service has none to read"
+        )
     return tuple(replace(layer, audit_log=log_place(layer.audit_log)) for layer in layers)
 
 

@@ -1,6 +1,7 @@
 """`doctor`, `init`, `targets` and `check-target`: all that comes before a first run."""
 
 import shlex
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -80,6 +81,7 @@ def check_target(
     fail_closed: options.FailClosed = False,
     dialect: options.Dialect = "",
     mode: options.Mode = "",
+    allow_remote: options.AllowRemote = False,
 ) -> None:
     """Check that a target speaks its protocol and is wired to a policy."""
     from redteam.cli import display
@@ -94,7 +96,7 @@ def check_target(
     settings = options.target_settings(
         target, config, mount, env, timeout, fail_closed, dialect, mode
     )
-    with rig(settings) as ready:
+    with rig(replace(settings, allow_remote=allow_remote)) as ready:
         warnings = [warning for layer in ready.layers for warning in layer.warnings]
         show_targets(console, warnings, mappings(ready))
         for result in conformance.check_target(ready):
