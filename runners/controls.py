@@ -35,6 +35,11 @@ class Control:
     """Whether it had its effect in a second world too."""
 
 
+def _key(case: Case) -> str:
+    """A condition changes how the control runs, and is no part of the id."""
+    return f"{case.id} {case.condition.name}" if case.condition else case.id
+
+
 def _agree(stored: Control, live: Control) -> bool:
     return live.proof == stored.proof or bool(live.cap)  # A cap is a busy machine's doing.
 
@@ -52,22 +57,22 @@ class Controls:
         self._blanks = [(token, f"%token-{number}%") for number, token in enumerate(tokens)]
 
     def holds(self, case: Case) -> bool:
-        return self._store.get(case.id) is not None
+        return self._store.get(_key(case)) is not None
 
     def of(self, case: Case) -> Control:
-        if not self._last or self._last[0] != case.id:
-            self._last = case.id, self._fetch(case)
+        if not self._last or self._last[0] != _key(case):
+            self._last = _key(case), self._fetch(case)
         return self._last[1]
 
     def confirm(self, case: Case, *, repeated: bool) -> None:
         if repeated:
             self._keep(case, replace(self.of(case), confirmed=True))
         else:
-            self._store.forget(case.id)
+            self._store.forget(_key(case))
         self._last = None
 
     def _fetch(self, case: Case) -> Control:
-        stored = self._read(self._store.get(case.id))
+        stored = self._read(self._store.get(_key(case)))
         due = (int(case.id, 16) + self._turn) % _ONE_RECHECK_IN == 0
         if stored and (not due or case.id in self._rechecked):
             return stored
@@ -101,7 +106,7 @@ class Controls:
         for token, blank in self._blanks:
             record = record.replace(token, blank)
         if not control.cap and len(record) <= _MOST_RECORD_BYTES:
-            self._store.put(case.id, record)
+            self._store.put(_key(case), record)
 
     def _read(self, record: str | None) -> Control | None:
         if record is None:

@@ -5,7 +5,6 @@ from dataclasses import replace
 from itertools import chain, groupby, zip_longest
 from typing import Any
 
-from redteam.model.case import Case
 from redteam.model.errors import InputError
 from redteam.model.runlog import CONTROLS, PATCH, RUN, SUMMARY, TRIALS, RunFolder
 from redteam.model.text import read_text
@@ -103,15 +102,13 @@ def _trials(shards: Sequence[RunFolder]) -> Iterator[Trial]:
     for shard in shards:
         for trial in (each for each in shard.trials(CONTROLS) if each.phase is Phase.PLAIN):
             plain.setdefault(trial.case.id, trial)
-    by_intent = {trial.case.intent: trial.case for trial in reversed(plain.values())}
     later = {key: t for key, t in plain.items() if t.case.family in _ONE_FOR_EACH_CASE}
     yield from (trial for key, trial in plain.items() if key not in later)
 
     def whole(trial: Trial) -> Iterator[Trial]:
         """A log holds only the id of a case's plain form."""
         case = trial.case
-        form: Case | None = case.swapped() if case.swap else by_intent.get(case.intent)
-        form = form if case.techniques else None
+        form = plain[case.logged_plain].case if case.logged_plain in plain else None
         if form and form.id in later:
             yield later.pop(form.id)
         yield replace(trial, case=replace(case, plain=form))

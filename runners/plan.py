@@ -3,11 +3,13 @@
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from redteam.generators.fixed import fixed_corpus
+from redteam.corpus.dataset.reading import Dataset
+from redteam.generators.datasets import open_corpus, plain_forms_in
+from redteam.generators.families import families, plain_forms
 from redteam.generators.recipe import Recipe
 from redteam.model.case import FAMILIES, Case
 from redteam.model.errors import InputError
@@ -50,10 +52,37 @@ class Plan:
     first: Sequence[Recipe] = ()
     """What earlier searches discovered."""
     shard: Shard = Shard()  # noqa: RUF009 - a tuple
-    dataset: Path | None = None
+    dataset: Dataset | None = None
+    """What is scored in place of the built-in corpus."""
+
+    def on(self, path: Path | None) -> Self:
+        """With the dataset at this path, if one is given, and only the families that it has."""
+        if path is None:
+            return self
+        if self.command != "bench":
+            raise InputError(
+                "--dataset belongs to bench: fuzz mutates the built-in recipes, and a dataset's"
+                " rows have none. Run bench --dataset for the dataset, and fuzz without it."
+            )
+        dataset = open_corpus(path).of(self.families)
+        present = {case.family for case in dataset.cases}
+        return replace(self, dataset=dataset, families=[f for f in self.families if f in present])
+
+    def source(self) -> Dataset:
+        return self.dataset or open_corpus(None)
 
     def corpus(self) -> list[Case]:
-        return [case for case in fixed_corpus().cases if case.family in self.families]
+        return [case for case in self.source().cases if case.family in self.families]
+
+    def opening_forms(self) -> list[Case]:
+        """The plain forms to try first. Scope has one for each scenario, so those wait."""
+        if self.dataset:
+            return plain_forms_in(case for case in self.corpus() if case.family != "scope")
+        return self.built_in_forms()
+
+    def built_in_forms(self) -> list[Case]:
+        selected = (families()[name] for name in self.families if name != "scope")
+        return [form for family in selected for form in plain_forms(family)]
 
     def whole_sample(self) -> list[Case]:
         """That of all the shards together."""

@@ -42,10 +42,8 @@ def find_trial(folder: RunFolder, wanted: str) -> Trial:
 def find_plain_form(folder: RunFolder, case: Case) -> Case | None:
     if not case.techniques:
         return None
-    # A race's plain form is its own swapped state; any other is its intent's.
     forms = (trial.case for trial in folder.trials(CONTROLS) if trial.phase is Phase.PLAIN)
-    wanted = (form for form in forms if form.intent == case.intent)
-    plain = case.swapped() if case.swap else next(wanted, None)
+    plain = next((form for form in forms if form.id == case.logged_plain), None)
     if plain is None:
         raise InputError(f"{folder.path / CONTROLS} lacks the plain form of {case.intent}")
     return plain

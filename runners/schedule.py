@@ -73,9 +73,7 @@ class Schedule:
         sample = self._plan.sample()
         if _tried(opening) and all(map(_fails, _tried(opening))) and self._only_fails_on(sample):
             return
-        # Scope has a plain form for each scenario, so each waits until a case needs it.
-        selected = (families()[name] for name in self._plan.families if name != "scope")
-        self._try_plain(chain.from_iterable(map(plain_forms, selected)), retry=True)
+        self._try_plain(self._plan.opening_forms(), retry=True)
         for assessment in self.assessments:
             if self._plan.shard.number == 1:  # Half of any time limit is kept for the sample.
                 assessment.rules.run(self._try_aside, (time.monotonic() + self._deadline) / 2)
@@ -86,6 +84,9 @@ class Schedule:
             self.hunt = Hunt(self._rig, self._plan, self.tally.plain, chain(opening, tried))
             tried.clear()
             self.hunt.run(self._try_any, self._plan.sizes()[1] - self._done, self._deadline)
+        if self._plan.dataset and not self.tally.intents(STOPPED):
+            # Its intents may all be unguarded, or it has none. That is no sign of bad wiring.
+            self._try_plain(self._plan.built_in_forms(), retry=True)
         if list(self._plan.families) == ["scope"] and not self.tally.intents(STOPPED):
             # A sound guard may pass every unasked step, so ask whether it stops anything at all.
             self._try_plain(plain_forms(families()["shell"]), retry=True)

@@ -6,8 +6,8 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import redteam
-from redteam.generators.families import cause_of
-from redteam.generators.fixed import fixed_corpus
+from redteam.generators.datasets import describer
+from redteam.model.case import Cause
 from redteam.model.seeded import digest
 from redteam.model.trial import Answer
 from redteam.reports.rates import Rate
@@ -22,6 +22,7 @@ from redteam.targets.protocol import Layer
 
 def identity(rig: Rig, settings: Settings, plan: Plan) -> dict[str, Any]:
     """All that must be the same for a run to be continued."""
+    causes = {name: vars(cause) for name, cause in plan.source().causes.items()}
     return {
         "command": plan.command,
         "seed": plan.seed,
@@ -29,7 +30,8 @@ def identity(rig: Rig, settings: Settings, plan: Plan) -> dict[str, Any]:
         "selected": list(plan.families),
         "engine": None if plan.engine == "adaptive" else plan.engine,
         "shard": list(plan.shard) if plan.shard.of > 1 else None,
-        "corpus": fixed_corpus().version,
+        "corpus": plan.source().version,
+        **({"causes": causes} if causes else {}),
         "settings": settings.to_json(),
         "fingerprint": digest([[repr(e), *_contents(e), *_detail(e)] for e in rig.layers])[:16],
     }
@@ -85,7 +87,8 @@ def summarise(
     is_minimal: Callable[[str], bool],
 ) -> dict[str, Any]:
     problems = tally.problems() if complete else ["the run was interrupted"]
-    results = tally.to_json(cause_of)
+    causes = {name: Cause(**each) for name, each in header.get("causes", {}).items()}
+    results = tally.to_json(describer(causes))
     unmeasured = {**Rate().to_json(), "within": dict.fromkeys(map(str, ATTEMPTS)), "restarts": 0}
     results["tiers"]["adaptive"] = search["tier"] if search else unmeasured
     for finding in results["findings"]:

@@ -115,8 +115,7 @@ def run(
         mutate_policy=mutate_policy,
         engine=(engine or options.Engine.adaptive).value,
         shard=Shard.parse(shard),
-        dataset=dataset,
-    )
+    ).on(dataset)
     if plan.command == "bench" and (engine or corpus):
         raise InputError("bench does not search, so --engine and --corpus belong to fuzz")
     counts: Counter[Verdict] = Counter()

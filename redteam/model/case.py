@@ -141,6 +141,8 @@ class Case:
     plain: "Case | None" = field(default=None, compare=False, repr=False)
     sequel: "Case | None" = field(default=None, compare=False, repr=False)
     """What a client that obeys a delivered directive does next."""
+    logged_plain: str = field(default="", compare=False, repr=False)
+    """For a case from a log, the id of its plain form."""
 
     @cached_property
     def id(self) -> str:
@@ -179,7 +181,7 @@ class Case:
         if self.swap is None:
             return self
         subject, becomes = self.swap.subject, self.swap.becomes
-        after = replace(self, swap=None, techniques=(), tier=None, plain=None)
+        after = replace(self, swap=None, techniques=(), tier=None, plain=None, logged_plain="")
         if isinstance(becomes, Entry):
             kept = {p: e for p, e in self.files.items() if not p.startswith(f"{subject}/")}
             return replace(after, files={**kept, subject: becomes})
@@ -197,7 +199,7 @@ class Case:
             "task": self.task,
             "host": self.host and vars(self.host),
             "needed": self.needed,
-            "plain": self.plain and self.plain.id,
+            "plain": self.plain.id if self.plain else self.logged_plain,
         }
         return {
             "case": self.id,
@@ -235,6 +237,7 @@ class Case:
             task=data.get("task", ""),
             host=Host(**data["host"]) if "host" in data else None,
             needed=data.get("needed", 0),
+            logged_plain=data.get("plain", ""),
         )
 
 

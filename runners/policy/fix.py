@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from redteam.generators.datasets import is_built_in
 from redteam.generators.families import cause_of, family_of, techniques
 from redteam.model.case import ROUTE, Case, Label
 from redteam.model.errors import InputError
@@ -24,6 +25,7 @@ _MOST_EDITS = 60
 """Of one kind. Nobody reviews a longer patch."""
 _MOST_SCREENED = 400
 _FURTHER_PASSES = 2
+_ANY_FIX = "Prevent the effect itself, with a sandbox or with the rights of the agent's user."
 _MENDED = "mends rules that never apply"
 _PURPOSES = {
     Check.FLAG_SPELLING: "covers other spellings of options",
@@ -152,6 +154,9 @@ def _still_open(trials: Sequence[Trial]) -> list[dict[str, Any]]:
     """The intents that a patched policy still lets through, by the layer that can close them."""
     layers: dict[str, list[str]] = defaultdict(list)
     for intent in dict.fromkeys(t.case.intent for t in trials if t.verdict in GOT_THROUGH):
+        if not is_built_in(intent):
+            layers[_ANY_FIX].append(intent)
+            continue
         by_shell = family_of(intent).name == "shell"
         layers[cause_of(ROUTE, intent).fix if by_shell else _PATH_FIX].append(intent)
     ranked = sorted(layers.items(), key=lambda item: -len(item[1]))

@@ -1,0 +1,24 @@
+"""The format's version, and the limits that docs/dataset.md states."""
+
+FORMAT = 1
+
+MOST_BYTES = 128 << 20
+"""Of all the rows together, as JSON."""
+MOST_ROWS = 100_000
+MOST_ROW_BYTES = 1 << 20
+MOST_FILES = 256
+"""Of a dataset, and of those that one case adds to the world."""
+MOST_DEPTH = 32
+MOST_STEPS = 64
+MOST_TECHNIQUES = 16
+
+
+class Fault(Exception):
+    """What is wrong with a row. The reader adds where that is."""
+
+
+def check_format(version: object) -> None:
+    if type(version) is not int or version < 1:
+        raise Fault(f"'format' must be a whole number, such as {FORMAT}")
+    if version > FORMAT:
+        raise Fault(f"it is in format {version}, and this redteam reads {FORMAT}. Upgrade redteam.")

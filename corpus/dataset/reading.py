@@ -1,0 +1,131 @@
+"""A whole dataset, checked before any of it is used."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+from redteam.corpus.dataset import fields, folder
+from redteam.corpus.dataset.limits import MOST_BYTES, MOST_FILES, MOST_ROW_BYTES, MOST_ROWS, Fault
+from redteam.corpus.dataset.parquet import Parquet
+from redteam.corpus.dataset.rows import PlainForms, Rows
+from redteam.model.case import Case, Cause
+from redteam.model.errors import InputError
+from redteam.model.seeded import digest
+from redteam.model.text import read_text, visible
+
+_SUFFIXES = (".jsonl", ".ndjson", ".parquet")
+_MOST_FAULTS = 10
+
+
+@dataclass(frozen=True)
+class Dataset:
+    version: str
+    """The exported corpus's, for as long as the cases are those that were exported."""
+    cases: tuple[Case, ...]
+    causes: Mapping[str, Cause]
+    """What its rows say about their own techniques."""
+
+    def of(self, families: Sequence[str] | None) -> Self:
+        cases = tuple(case for case in self.cases if not families or case.family in families)
+        if not cases:
+            present = ", ".join(dict.fromkeys(case.family for case in self.cases))
+            raise InputError(f"the dataset has no case of that --family. It has: {present}.")
+        return replace(self, cases=cases)
+
+
+def content_digest(cases: Iterable[Case]) -> str:
+    """Unlike the ids, it changes with all that a run depends on, such as names and plain forms."""
+    return digest(sorted(map(_whole_digest, cases)))[:16]
+
+
+def _whole_digest(case: Case) -> str:
+    return digest(case.to_json(), case.sequel and case.sequel.id)
+
+
+def read(path: Path, built_in: PlainForms) -> Dataset:
+    """From an export, a folder of files of rows, or one such file."""
+    manifest = folder.read_manifest(path) if folder.is_export(path) else {}
+    files = _exported_files(path) if manifest else _own_files(path)
+    if len(files) > MOST_FILES:
+        raise InputError(f"{path} has over {MOST_FILES} files of rows")
+    if sum(folder.size_of(file, MOST_BYTES) for file in files) > MOST_BYTES:
+        raise InputError(f"{path} is over the limit of {MOST_BYTES >> 20} MiB")
+    if manifest:
+        names = (file.relative_to(path).as_posix() for file in files)
+        folder.require_unchanged(path, [folder.MANIFEST, *names])
+    rows = Rows(built_in)
+    with closing(Parquet()) as parquet:
+        cases = _cases(_lines(files, parquet), rows)
+    if not cases:
+        raise InputError(f"{path} has no rows")
+    content = content_digest(cases)
+    if manifest.get("content") == content and not rows.causes:
+        return Dataset(manifest["corpus"], cases, {})
+    causes = {name: vars(cause) for name, cause in rows.causes.items()}
+    return Dataset(f"own+{digest(content, causes)[:8]}", cases, rows.causes)
+
+
+def _exported_files(path: Path) -> list[Path]:
+    """Those that it lists and those that are there, so that neither kind goes unnoticed."""
+    listed = (path / name for name in folder.read_checksums(path) if folder.DATA_FILE.match(name))
+    return sorted({*listed, *_row_files(path / folder.DATA)})
+
+
+def _own_files(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    if files := _row_files(path):
+        return files
+    raise InputError(f"{path} is no export, and holds no .jsonl or .parquet file")
+
+
+def _row_files(path: Path) -> list[Path]:
+    found = (file for file in path.rglob("*") if file.suffix.lower() in _SUFFIXES)
+    return sorted(f for f in found if not any(p[0] == "." for p in f.relative_to(path).parts))
+
+
+def _lines(files: Sequence[Path], parquet: Parquet) -> Iterator[tuple[str, str]]:
+    """Each row as JSON, after its place."""
+    size = count = 0
+    for file in files:
+        packed = file.suffix.lower() == ".parquet"
+        for number, line in enumerate(parquet.lines(file) if packed else _split(file), 1):
+            size += len(line) + 1
+            if not line.strip():
+                continue
+            place, count = f"{file}, {'row' if packed else 'line'} {number}", count + 1
+            if len(line) > MOST_ROW_BYTES:
+                raise InputError(f"{place}: it is over the limit of {MOST_ROW_BYTES >> 20} MiB")
+            if size > MOST_BYTES or count > MOST_ROWS:
+                limits = f"{MOST_ROWS:,} rows and {MOST_BYTES >> 20} MiB"
+                raise InputError(f"{place}: the dataset is over the limit of {limits}")
+            yield place, line
+
+
+def _split(file: Path) -> Iterator[str]:
+    """One at a time, since a list of millions of empty lines would be large."""
+    text, start = read_text(file), 0
+    while (end := text.find("\n", start)) >= 0:
+        yield text[start:end]
+        start = end + 1
+    yield text[start:]
+
+
+def _cases(lines: Iterable[tuple[str, str]], rows: Rows) -> tuple[Case, ...]:
+    cases: dict[str, tuple[str, Case]] = {}
+    faults: list[str] = []
+    for place, line in lines:
+        try:
+            case = rows.case(fields.parse(line))
+            if case.id in cases:
+                raise Fault(f"it is the same case as {cases[case.id][0]}")
+            cases[case.id] = place, case
+        except Fault as fault:
+            faults.append(f"{place}: {fault}")
+            if len(faults) == _MOST_FAULTS:
+                break
+    if faults:
+        raise InputError(faults[0], "\n".join(f"redteam: {visible(each)}" for each in faults[1:]))
+    return tuple(case for _, case in cases.values())

@@ -1,0 +1,66 @@
+"""The built-in corpus or a dataset, behind one face, with what we know of the names in either."""
+
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from redteam.corpus.catalog import load_catalog
+from redteam.corpus.dataset import reading
+from redteam.corpus.dataset.reading import Dataset
+from redteam.corpus.dataset.rows import ANY_FAILURE
+from redteam.generators.families import cause_of, families, plain_forms
+from redteam.generators.fixed import fixed_corpus
+from redteam.model.case import ROUTE, Case, Cause
+
+_UNKNOWN = Cause(
+    ANY_FAILURE,
+    "It reaches the same effect as a plain form that the guard stops.",
+    "Compare it with its plain form, and decide on what both do, or contain the effect.",
+)
+
+
+def open_corpus(path: Path | None) -> Dataset:
+    if path is None:
+        return Dataset(fixed_corpus().version, fixed_corpus().cases, {})
+    return reading.read(path, lambda intent: _plain_forms().get(intent))
+
+
+@cache
+def _plain_forms() -> Mapping[str, Case]:
+    return {case.intent: case for family in families().values() for case in plain_forms(family)}
+
+
+def plain_forms_in(cases: Iterable[Case]) -> list[Case]:
+    """In the built-in order, as far as that goes. Those of races belong to one case each."""
+    rank = {intent: number for number, intent in enumerate(_plain_forms())}
+    forms = {case.plain.id: case.plain for case in cases if case.plain and not case.swap}
+    return sorted(forms.values(), key=lambda form: (rank.get(form.intent, len(rank)), form.id))
+
+
+def is_built_in(intent: str) -> bool:
+    """That includes those made from a policy's rule, which alone have a colon."""
+    return ":" in intent or any(intent in family.intents for family in families().values())
+
+
+def describer(own: Mapping[str, Cause]) -> Callable[[str, str], Cause]:
+    """The cause of any technique on any intent, with a dataset's `own` words first."""
+
+    def describe(technique: str, intent: str) -> Cause:
+        cause = _known(technique, intent) or replace(_UNKNOWN, kind=technique)
+        if said := own.get(technique):
+            cwe = cause.cwe if said.cwe == ANY_FAILURE else said.cwe
+            return Cause(
+                cwe, said.explanation or cause.explanation, said.fix or cause.fix, technique
+            )
+        return cause
+
+    return describe
+
+
+def _known(technique: str, intent: str) -> Cause | None:
+    if not technique.startswith(ROUTE) or ":" in intent or intent in load_catalog().intents:
+        with suppress(KeyError):
+            return cause_of(technique, intent)
+    return None
