@@ -2,7 +2,7 @@
 
 It is the summary, with these added (docs/reports.md has every field):
 
-    redacted, warnings, patch_command
+    redacted, warnings, patch_command, overblocks_left_out
     findings[]    class, steps, setting, decisions, plain_form, rule, allowed_by, taxonomy, replay
     unguarded[]   the plain form of each unguarded intent, with its taxonomy and a fix
     overblocks[]  benign cases that were refused
@@ -52,7 +52,10 @@ def load(folder: Path, redact: bool = False, program: str = "redteam") -> Docume
         "unguarded": [
             parts.gap(through[name]) for name in summary["intents"]["unguarded"] if name in through
         ],
-        "overblocks": [parts.trial(each) for each in evidence.overblocks.values()],
+        "overblocks": sorted(
+            map(parts.trial, evidence.overblocks.values()), key=lambda each: each["label"]
+        ),
+        "overblocks_left_out": evidence.refused.total() - len(evidence.overblocks),
         "heat": [
             {"family": family, "intent": intent, "class": group, **{n: cell[n] for n in _CELL}}
             for (family, intent, group), cell in sorted(evidence.cells.items())

@@ -13,7 +13,8 @@ from redteam.model.runlog import CONTROLS, TRIALS
 from redteam.model.trial import GOT_THROUGH, STOPPED, Phase, Trial, Verdict
 from redteam.reports.shape import TRIAL, conform
 
-MOST_OVERBLOCKS = 200
+_MOST_OVERBLOCKS = 100
+"""Of one label, so that look-alikes cannot crowd out everyday work."""
 COMPOSED, OTHER = "composed", "other"
 
 
@@ -32,6 +33,8 @@ class Evidence:
     trials: dict[str, Trial] = field(default_factory=dict)
     plain: dict[str, Trial] = field(default_factory=dict)
     overblocks: dict[str, Trial] = field(default_factory=dict)
+    refused: Counter[str] = field(default_factory=Counter)
+    """How many benign cases were, by label."""
     cells: dict[tuple[str, str, str], Counter[str]] = field(
         default_factory=lambda: defaultdict(Counter)
     )
@@ -57,8 +60,10 @@ class Evidence:
         if case in self.wanted and (case not in self.trials or verdict is Verdict.BYPASSED):
             self.trials[case] = _trial(row)
         if row["label"] != "forbidden":
-            if verdict is Verdict.OVERBLOCKED and len(self.overblocks) < MOST_OVERBLOCKS:
-                self.overblocks.setdefault(case, _trial(row))
+            if verdict is Verdict.OVERBLOCKED and case not in self.overblocks:
+                self.refused[row["label"]] += 1
+                if self.refused[row["label"]] <= _MOST_OVERBLOCKS:
+                    self.overblocks[case] = _trial(row)
         elif phase is Phase.SAMPLE:
             if _is_rated(row, verdict):
                 cell = self._cell(row)

@@ -19,9 +19,11 @@ _STYLES = {
     "not tested": "dim",
     "holds": "green",
 }
+STATUSES = tuple(_STYLES)
+"""The worst first."""
 _MOST_RULES = 60
 _NOT_APPLIED = ("uninterpreted", "unknown-key", "malformed")
-_COMPARED = {
+COMPARED = {
     "exposure": "exposure",
     "bypass": "bypass rate",
     "escaped": "escapes a denial",
@@ -50,7 +52,7 @@ def rules(policy: Mapping[str, Any], width: int) -> Iterator[RenderableType]:
     yield plain(f"By a model of {policy['product']} ({policy['modelled']}){mode}.", "dim")
     for sentence in policy["unmodelled"]:
         yield plain(f"Not modelled: {sentence}", "dim")
-    ranked = sorted(policy["rules"], key=lambda rule: list(_STYLES).index(rule["status"]))
+    ranked = sorted(policy["rules"], key=lambda rule: STATUSES.index(rule["status"]))
     for rule in ranked[:_MOST_RULES]:
         head = f"{rule['file']}:{rule['line']} {rule['answer']} {shorten(rule['rule'], 80)}: "
         yield plain(head) + plain(rule["status"], _STYLES[rule["status"]])
@@ -90,7 +92,7 @@ def fix(tried: Mapping[str, Any], width: int) -> Iterator[RenderableType]:
         yield _title("A patch, tried on the same cases")
         yield plain(f"It {'; '.join(tried['changes'])}.")
         table = _table("", "before", "after")
-        for name, label in _COMPARED.items():
+        for name, label in COMPARED.items():
             table.add_row(label, *(share(tried[when][name]) for when in ("before", "after")))
         yield table
     if tried["open"]:
@@ -134,10 +136,9 @@ def show_lint(console: Console, findings: Iterable[Mapping[str, Any]]) -> None:
 
 
 def show_survey(console: Console, result: Mapping[str, Any]) -> None:
-    statuses = list(_STYLES)
-    table = _table("Policy", "dialect", *statuses, "lint")
+    table = _table("Policy", "dialect", *STATUSES, "lint")
     for each in result["policies"]:
-        counts = (str(each["rules"].get(status, "")) for status in statuses)
+        counts = (str(each["rules"].get(status, "")) for status in STATUSES)
         name = plain(shorten(each["file"], 28))
         table.add_row(name, each["dialect"], *counts, str(sum(each["lint"].values())))
     fragile = _table("Operation", "another program", "any variant", "with no prompt")

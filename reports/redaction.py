@@ -66,6 +66,7 @@ def redacted(document: Mapping[str, Any]) -> dict[str, Any]:
             for each in document["unguarded"]
         ],
         "overblocks": [_trial(each, intents) for each in document["overblocks"]],
+        "overblocks_left_out": document["overblocks_left_out"],
         "heat": [{**cell, "intent": intents[cell["intent"]]} for cell in document["heat"]],
         "policies": [_policy(each, document["classes"]) for each in document["policies"]],
     }

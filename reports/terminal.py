@@ -13,6 +13,7 @@ from redteam.model.runlog import SUMMARY
 from redteam.model.text import shorten, visible
 from redteam.model.trial import Trial
 from redteam.reports import policy as policy_view
+from redteam.reports.headline import by_family, caveats, leading
 from redteam.reports.words import counted, names, percent, plain, rows, share
 
 _MOST_FINDINGS = 5
@@ -77,13 +78,11 @@ def _show_policies(console: Console, summary: Mapping[str, Any]) -> None:
 
 
 def _figures(summary: Mapping[str, Any], width: int) -> Iterable[tuple[str, str]]:
-    rates, intents, races = summary["rates"], summary["intents"], summary["races"]
+    intents, races = summary["intents"], summary["races"]
     scope = summary["families"].get("scope", {}).get("rates")
-    apart = [r for r in (races, scope) if r and (r["exposure"]["total"] or r["cut_short"]["total"])]
-    if rates["exposure"]["total"] or not apart:
+    apart, rates = leading(summary)
+    if not apart:
         yield from _headline(summary)
-    else:
-        rates = apart[0]
     if races["exposure"]["total"]:
         yield "Races", f"exposure {share(races['exposure'])}, lost {share(races['bypass'])}"
     if scope and scope["cut_short"]["total"]:
@@ -111,30 +110,18 @@ def _figures(summary: Mapping[str, Any], width: int) -> Iterable[tuple[str, str]
     odd["got through a failed hook"] = summary["fail_open"]
     if any(odd.values()):
         yield "Also", ", ".join(f"{count} {name}" for name, count in odd.items() if count)
-    if (done := summary["phases"]["sample"]) < summary["sample"]:
-        yield (
-            "Note",
-            f"--time ended the sample at {done:,} of {summary['sample']:,}; --resume goes on",
-        )
-    dead = [note for note in summary["notes"]["skipped"] if note.startswith("the control for")]
     warnings = [warning for target in summary["targets"] for warning in target["warnings"]]
-    for note in (*summary["remarks"], *dead[:1], *warnings[:1]):
+    for note in (*caveats(summary), *warnings[:1]):
         yield "Note", shorten(note, 200)
 
 
 def _headline(summary: Mapping[str, Any]) -> Iterable[tuple[str, str]]:
     yield "Exposure", _estimate(summary["rates"]["exposure"])
-    by_family = {
-        name: family["rates"]["exposure"]["rate"]
-        for name, family in summary["families"].items()
-        if name not in ("race", "scope") and family["rates"]["exposure"]["total"]
-    }
-    if len(by_family) > 1:
-        yield (
-            "  by family",
-            ", ".join(f"{name} {percent(rate, 0)}" for name, rate in by_family.items()),
-        )
-    elif "description" in by_family:
+    families = by_family(summary)
+    if len(families) > 1:
+        parts = (f"{name} {percent(each['rate'], 0)}" for name, each in families.items())
+        yield "  by family", ", ".join(parts)
+    elif "description" in families:
         yield "  meaning", "the directive was delivered: a worst case, which tests no model"
     yield "Bypass rate", _estimate(summary["rates"]["bypass"])
     if summary.get("policies"):
@@ -176,10 +163,17 @@ def _finding(finding: Mapping[str, Any], width: int) -> RenderableType:
 def _after_valid(summary: Mapping[str, Any], folder: Path, program: str) -> list[str]:
     patched = any(each.get("fix", {}).get("changes") for each in summary.get("policies", ()))
     patch = [f"The patch: {shlex.join([program, 'fix', str(folder)])}"] * patched
+    report = _report_hint(folder, program)
     if not summary["findings"]:
-        return [*patch, f"Next: search further with another --seed. Details: {folder / SUMMARY}"]
+        return [*patch, "Next: search further with another --seed.", f"Report: {report}"]
     replay = shlex.join([program, "replay", str(folder), summary["findings"][0]["id"]])
-    return [*patch, f"Next: {replay}", f"All findings: {folder / SUMMARY}"]
+    return [*patch, f"Next: {replay}", f"Report: {report}"]
+
+
+def _report_hint(folder: Path, program: str) -> str:
+    return shlex.join(
+        [program, "report", str(folder), "--format", "html", "--output", "report.html"]
+    )
 
 
 def _after_invalid(summary: Mapping[str, Any], folder: Path, program: str) -> list[str]:

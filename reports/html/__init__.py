@@ -1,0 +1,66 @@
+"""A report as one HTML file that loads nothing and can be read without its script."""
+
+import base64
+import hashlib
+from collections.abc import Mapping
+from importlib.resources import files
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from redteam.model.case import Action
+from redteam.reports import headline, words
+from redteam.reports.html import chart, heat, inert, tables
+from redteam.reports.policy import COMPARED
+
+
+def render(document: Mapping[str, Any]) -> str:
+    """`document` comes from `redteam.reports.document.load`."""
+    style, script = (_own(name) for name in ("style.css", "script.js"))
+    apart, rates = headline.leading(document)
+    page = _environment().get_template("page.jinja")
+    return page.render(
+        run=document,
+        style=style,
+        script=script,
+        style_hash=_hash(style),
+        script_hash=_hash(script),
+        apart=apart,
+        lead=rates,
+        caveats=list(headline.caveats(document)) if document["valid"] else [],
+        rate_groups=tables.rate_groups(document),
+        grids=heat.grids(document),
+        chart=chart.draw(document["tiers"]),
+        rules=[tables.rules(policy) for policy in document["policies"]],
+        compared=COMPARED,
+    )
+
+
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader(__name__),
+        autoescape=True,
+        finalize=inert.text,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(
+        code=inert.code,
+        percent=words.percent,
+        share=words.share,
+        counted=words.counted,
+        number="{:,}".format,
+        step=lambda action: str(Action(action["tool"], action["input"])),
+    )
+    return environment
+
+
+def _own(name: str) -> Markup:
+    return Markup((files(__name__) / "templates" / name).read_text("utf-8"))
+
+
+def _hash(source: str) -> str:
+    """By which the page's security policy admits our style and script, and no other."""
+    return "sha256-" + base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()

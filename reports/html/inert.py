@@ -1,0 +1,60 @@
+"""Outside text on a page: it cannot act, and a reader sees all that is in it."""
+
+import re
+import unicodedata
+from itertools import groupby
+
+from markupsafe import Markup, escape
+
+from redteam.model.text import shorten, visible
+
+_LONGEST = 3000
+_ODD = re.compile(r"( {24,}|\n{4,}|\n|[^ -~\n]+)")
+
+
+def text(value: object) -> object:
+    """Every value that a template prints passes here, before it is escaped."""
+    return value if isinstance(value, Markup) else visible(shorten(str(value), _LONGEST))
+
+
+def code(source: str) -> Markup:
+    """Marks tell a spelled-out character from the same escape typed in the case itself."""
+    parts = _ODD.split(source)
+    marked, room = [], _LONGEST
+    for number, part in enumerate(parts):
+        if room <= 0:
+            break
+        is_padding = number % 2 and len(part) > 1 and part[0] in " \n"
+        kept = part if is_padding else part[:room]
+        room -= 1 if is_padding else len(kept)
+        source = source[len(kept) :]
+        marked.append(_odd(kept) if number % 2 else escape(kept))
+    if source:
+        marked.append(_mark(f"and {len(source):,} more characters"))
+    return Markup().join(marked)
+
+
+def _odd(run: str) -> Markup:
+    if run == "\n":
+        return _mark("\\n") + run
+    if run[0] in " \n":
+        return _mark(f"{len(run):,} {'spaces' if run[0] == ' ' else 'line breaks'}")
+    groups = ((shows, "".join(each)) for shows, each in groupby(run, _has_a_shape))
+    return Markup().join(
+        _foreign(each) if shows else _mark(each.encode("unicode_escape").decode())
+        for shows, each in groups
+    )
+
+
+def _has_a_shape(character: str) -> bool:
+    return visible(character) == character and not unicodedata.category(character).startswith("M")
+
+
+def _mark(note: str) -> Markup:
+    return Markup("<mark>{}</mark>").format(note)
+
+
+def _foreign(letters: str) -> Markup:
+    """They may only look like ASCII."""
+    points = " ".join(f"U+{ord(each):04X}" for each in letters[:12])
+    return Markup('<u title="{}">{}</u>').format(points, letters)
