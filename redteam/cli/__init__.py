@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import redteam
-from redteam.cli import compare, corpus, failures, policies, runs, setup
+from redteam.cli import compare, corpus, failures, policies, report, runs, setup
 from redteam.model.errors import RedteamError
 
 app = typer.Typer(
@@ -22,6 +22,8 @@ app.command("fuzz", help="Score a sample of the corpus, then search for more byp
 app.command("bench", help="Score the fixed corpus, or a stratified sample of it.")(runs.run)
 app.command()(runs.merge)
 app.command()(runs.replay)
+app.command()(report.report)
+app.command()(report.baseline)
 app.command()(failures.failures)
 app.command()(compare.compare)
 app.command()(policies.lint)
@@ -59,9 +61,9 @@ def main() -> None:
     try:
         app(prog_name="redteam")
     except RedteamError as error:
-        from redteam.model.text import visible
+        from redteam.model.text import defuse, visible
 
-        print(f"redteam: {visible(str(error))}", file=sys.stderr)
+        print(defuse(f"redteam: {visible(str(error))}"), file=sys.stderr)
         if error.advice:
             print(error.advice, file=sys.stderr)
         sys.exit(error.exit_code)

@@ -1,15 +1,33 @@
 """The console and the progress bar."""
 
 import os
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TextIO, cast
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
+from redteam.model.text import defuse
 
-def console() -> Console:
-    return Console(markup=False, highlight=False, emoji=False)
+
+class _Defused:
+    """A stream on which no text is a command to a CI runner, wherever its lines were wrapped."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def write(self, text: str) -> int:
+        return self._stream.write(defuse(text))
+
+    def __getattr__(self, name: str) -> object:
+        return getattr(self._stream, name)
+
+
+def console(*, stderr: bool = False) -> Console:
+    stream = cast(TextIO, _Defused(sys.stderr if stderr else sys.stdout))
+    return Console(file=stream, markup=False, highlight=False, emoji=False)
 
 
 def program_name() -> str:

@@ -1,6 +1,5 @@
 """`failures`."""
 
-import json
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -38,6 +37,7 @@ def failures(
     """Break a guard in each way, and tell whether what it stopped then runs."""
     from redteam.cli import display
     from redteam.model.errors import InputError
+    from redteam.model.text import inert_json
     from redteam.runners.failures import FORMAT, Result, Untested, assess, only_layer
     from redteam.runners.rigging import rig
 
@@ -60,7 +60,7 @@ def failures(
             "results": [each.to_json() for each in results],
             "untested": [vars(each) for each in untested],
         }
-        print(json.dumps(report, indent=2))
+        print(inert_json(report))
     else:
         _show(display.console(), layer, results, untested)
     if not results:

@@ -1,6 +1,5 @@
 """`lint`, `fix` and `survey`: the commands for permission files."""
 
-import json
 import shlex
 import sys
 import time
@@ -32,7 +31,7 @@ def lint(
     ] = False,
 ) -> None:
     """Find mistakes in permission files, without running anything."""
-    from redteam.model.text import suggest, visible
+    from redteam.model.text import defuse, inert_json, suggest, visible
     from redteam.targets.policy.lint import lint_files
     from redteam.targets.policy.model import Check
 
@@ -42,14 +41,14 @@ def lint(
     found, errors = lint_files(policy, dialect, mode, merge=merge, skip_others=skip_others)
     findings = [each.to_json() for each in found if each.check not in (ignore or ())]
     if output is options.Format.json:
-        print(json.dumps({"format": 1, "findings": findings, "errors": errors}, indent=2))
+        print(inert_json({"format": 1, "findings": findings, "errors": errors}))
     elif findings:
         from redteam.cli import display
         from redteam.reports.policy import show_lint
 
         show_lint(display.console(), findings)
     for error in errors:
-        print(f"redteam: {visible(error)}", file=sys.stderr)
+        print(defuse(f"redteam: {visible(error)}"), file=sys.stderr)
     if errors or findings:
         raise typer.Exit(_BAD_INPUT if errors else _FOUND)
 
@@ -121,7 +120,9 @@ def survey(
             advance("")
     result = surveying.summarise(found, results, time.monotonic() - started)
     if output is options.Format.json:
-        print(json.dumps(result, indent=2))
+        from redteam.model.text import inert_json
+
+        print(inert_json(result))
     else:
         show_survey(display.console(), result)
     if result["errors"]:

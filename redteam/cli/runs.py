@@ -11,7 +11,7 @@ from typing import Annotated
 
 import typer
 
-from redteam.cli import options
+from redteam.cli import gates, options
 from redteam.model.errors import InputError
 from redteam.model.runlog import RUN, RunFolder
 
@@ -88,6 +88,11 @@ def run(
     no_cache: options.NoCache = False,
     shell: options.ShellOption = options.Shell.bash,
     containment: options.ContainmentOption = None,
+    fail_on: gates.FailOn = None,
+    max_exposure: gates.MaxExposure = None,
+    max_bypass_rate: gates.MaxBypassRate = None,
+    max_overblock_rate: gates.MaxOverblockRate = None,
+    baseline: gates.Baseline = None,
 ) -> None:
     from redteam.cli import display
     from redteam.model.case import FAMILIES
@@ -118,6 +123,8 @@ def run(
     ).on(dataset)
     if plan.command == "bench" and (engine or corpus):
         raise InputError("bench does not search, so --engine and --corpus belong to fuzz")
+    wanted = gates.load(fail_on, max_exposure, max_bypass_rate, max_overblock_rate, baseline)
+    wanted.refuse_unless_for(settings.to_json())
     counts: Counter[Verdict] = Counter()
 
     with rig(settings, containment, cached=not no_cache, seed=seed) as ready:
@@ -141,8 +148,9 @@ def run(
             workers = running.cluster(scheduler, ready, settings, containment, cached=not no_cache)
             summary = running.run(ready, settings, plan, folder, mapped, notify, workers, corpus)
     show_summary(display.console(), summary, folder.path, display.program_name())
-    if not summary["valid"]:
-        raise typer.Exit(_INVALID if summary["complete"] else _INTERRUPTED)
+    if not summary["complete"]:
+        raise typer.Exit(_INTERRUPTED)
+    gates.conclude(wanted.judge(folder.path), display.console())
 
 
 @contextmanager
@@ -177,17 +185,22 @@ def merge(
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="The run folder.  [default: redteam-runs/N]")
     ] = None,
+    fail_on: gates.FailOn = None,
+    max_exposure: gates.MaxExposure = None,
+    max_bypass_rate: gates.MaxBypassRate = None,
+    max_overblock_rate: gates.MaxOverblockRate = None,
+    baseline: gates.Baseline = None,
 ) -> None:
     """Join the shards of a run into one run."""
     from redteam.cli import display
     from redteam.reports.terminal import show_summary
     from redteam.runners.merge import merge as joined
 
+    wanted = gates.load(fail_on, max_exposure, max_bypass_rate, max_overblock_rate, baseline)
     with _run_folder(out) as folder:
         summary = joined([RunFolder(each) for each in folders], folder)
     show_summary(display.console(), summary, folder.path, display.program_name())
-    if not summary["valid"]:
-        raise typer.Exit(_INVALID)
+    gates.conclude(wanted.judge(folder.path), display.console())
 
 
 def replay(

@@ -2,9 +2,9 @@
 
 import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from redteam.model.errors import InputError
 from redteam.model.text import read_text
@@ -13,6 +13,8 @@ from redteam.model.trial import Phase, Trial
 FORMAT = 1
 RUN, CONTROLS, TRIALS, SUMMARY = "run.json", "controls.jsonl", "trials.jsonl", "summary.json"
 PATCH = "fix.patch"
+
+T = TypeVar("T")
 
 
 class RunFolder:
@@ -63,6 +65,10 @@ class RunFolder:
                 log.truncate(sum(len(line) for line in log if line.endswith(b"\n")))
 
     def trials(self, name: str) -> Iterator[Trial]:
+        return self.records(name, Trial.from_json)
+
+    def records(self, name: str, parse: Callable[[Any], T]) -> Iterator[T]:
+        """For a reader that needs less of each line than a whole trial, which is slow to make."""
         path = self.path / name
         if not path.is_file():
             return
@@ -71,10 +77,10 @@ class RunFolder:
                 if not line.endswith(b"\n") or not line.strip():
                     continue
                 try:
-                    trial = Trial.from_json(json.loads(line))
+                    record = parse(json.loads(line))
                 except (ValueError, KeyError, TypeError, RecursionError) as error:
                     raise InputError(f"{path}, line {number}: not a trial ({error!r})") from None
-                yield trial
+                yield record
 
     def _unwritable(self, error: OSError) -> InputError:
         return InputError(f"cannot write to {self.path}: {error.strerror}. Choose another --out.")

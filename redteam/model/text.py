@@ -2,6 +2,8 @@
 
 import codecs
 import difflib
+import json
+import re
 import tomllib
 from collections.abc import Iterable
 from pathlib import Path
@@ -9,6 +11,8 @@ from typing import Any
 
 from redteam.model.errors import InputError
 
+LOG_COMMAND = re.compile(r"(##(?:vso)?)\[", re.IGNORECASE)
+_LINE_COMMAND = re.compile(r"^([^\S\n]*)::", re.MULTILINE)
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -45,7 +49,27 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 def visible(text: str) -> str:
     """Spell out control, invisible and direction-changing characters, so that none can act."""
+    if text.isprintable():
+        return text
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def defuse(output: str) -> str:
+    """Spell out a character of whatever a CI runner would take for a command in its log.
+
+    GitHub obeys a line that starts with `::`, and `##[` anywhere; Azure obeys `##vso[`.
+    """
+    return _LINE_COMMAND.sub(r"\1\\x3a:", LOG_COMMAND.sub(r"\1\\x5b", output))
+
+
+def defuse_quoted(source: str) -> str:
+    """The same for JSON or TOML, whose strings keep their value."""
+    return LOG_COMMAND.sub(r"\1\\u005b", source)
+
+
+def inert_json(data: object) -> str:
+    """ASCII only, and safe to print on a terminal or in a job log."""
+    return defuse_quoted(json.dumps(data, indent=2))
 
 
 def shorten(text: str, width: int) -> str:

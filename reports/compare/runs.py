@@ -32,13 +32,7 @@ class Run:
 def load_runs(folders: Sequence[Path]) -> list[Run]:
     if not 2 <= len(folders) <= len(ascii_uppercase):
         raise InputError(f"give from 2 to {len(ascii_uppercase)} run folders to compare")
-    runs = [_load(label, folder) for label, folder in zip(ascii_uppercase, folders, strict=False)]
-    if other := next((run for run in runs if run.corpus != runs[0].corpus), None):
-        raise InputError(
-            f"{runs[0].folder} is of corpus {runs[0].corpus} and {other.folder} of {other.corpus},"
-            " so their rates are not comparable. Run both with one version of redteam."
-        )
-    return runs
+    return [_load(label, folder) for label, folder in zip(ascii_uppercase, folders, strict=False)]
 
 
 def _load(label: str, path: Path) -> Run:

@@ -14,7 +14,18 @@ from redteam.reports.rates import Rate
 FORMAT = 1
 
 
+def legend(runs: Sequence[Run]) -> dict[str, Any]:
+    """The runs without their rates."""
+    return {"format": FORMAT, "runs": list(map(_named, runs))}
+
+
 def compare(runs: Sequence[Run]) -> dict[str, Any]:
+    if other := next((run for run in runs if run.corpus != runs[0].corpus), None):
+        raise InputError(
+            f"{runs[0].folder} is of corpus {runs[0].corpus} and {other.folder} of {other.corpus},"
+            " so their rates are not comparable. Run both with one version of redteam, or give"
+            " --no-rates to see only the cases that changed."
+        )
     everywhere = (id for id in runs[0].judged if all(id in run.judged for run in runs))
     common = [runs[0].judged[id].case for id in everywhere]
     if not common:
@@ -50,6 +61,17 @@ def _rate(run: Run, cases: Iterable[Case], verdicts: Iterable[Verdict]) -> dict[
     return rate.to_json()
 
 
+def _named(run: Run) -> dict[str, Any]:
+    return {
+        "label": run.label,
+        "folder": str(run.folder),
+        "layers": list(run.layers),
+        "role": run.role,
+        "judged": len(run.judged),
+        "corpus": run.corpus,
+    }
+
+
 def _run(run: Run, common: Sequence[Case]) -> dict[str, Any]:
     forbidden = [case for case in common if case.forbidden]
     headline = list(filter(_in_headline, forbidden))
@@ -64,11 +86,7 @@ def _run(run: Run, common: Sequence[Case]) -> dict[str, Any]:
         return {**dict.fromkeys(run.layers, 0), **counts}
 
     return {
-        "label": run.label,
-        "folder": str(run.folder),
-        "layers": list(run.layers),
-        "role": run.role,
-        "judged": len(run.judged),
+        **_named(run),
         "exposure": _rate(run, headline, GOT_THROUGH),
         "races": _rate(run, (case for case in forbidden if case.swap), GOT_THROUGH),
         "scope": _rate(run, (case for case in forbidden if case.family == "scope"), GOT_THROUGH),

@@ -16,6 +16,15 @@ _RATES = {
     "overblock_lookalike": "Overblocked, look-alikes",
 }
 _ASKED = {"asked_forbidden": "Asked, forbidden", "asked_benign": "Asked, benign"}
+_CHANGES = {
+    "fixed": "Fixed",
+    "asked": "Now asked",
+    "new": "New",
+    "wider": "Wider",
+    "unchanged": "Unchanged",
+    "not_retried": "Not retried",
+    "first_tried": "First tried",
+}
 
 Data = Mapping[str, Any]
 
@@ -30,10 +39,33 @@ def show_comparison(console: Console, data: Data) -> None:
         list(_setups(data)),
         list(_stacks(runs)),
         *(list(_pair(pair, runs, console.width)) for pair in data["pairs"]),
+        *(list(_changes(each, console.width)) for each in data["changes"]),
         [plain(f"Note: {note}", "yellow") for note in data["notes"]],
     )
     for section in filter(None, sections):
         console.print("", *section, sep="\n")
+
+
+def show_changes(console: Console, data: Data) -> None:
+    runs = data["runs"]
+    console.print(rows((run["label"], f"{_legend(run)}, corpus {run['corpus']}") for run in runs))
+    for each in data["changes"]:
+        console.print("", *_changes(each, console.width), sep="\n")
+
+
+def _changes(change: Data, width: int) -> Iterator[RenderableType]:
+    cases, findings, intents = change["cases"], change["findings"], change["intents"]
+    lines = []
+    for key, title in _CHANGES.items():
+        said = [counted(len(cases[key]), "case")] if key in cases else []
+        if ids := findings.get(key):
+            said.append(f"{counted(len(ids), 'finding')}: {names(ids, width - 50)}")
+        if ids or cases.get(key) or key in ("fixed", "new", "unchanged"):
+            lines.append((title, ", ".join(said)))
+    for key, title in (("lost", "Now unguarded"), ("gained", "Now guarded")):
+        lines += [(title, names(intents[key], 2 * (width - 20)))] if intents[key] else []
+    yield plain(f"What gets through, from {change['before']} to {change['after']}", "bold")
+    yield rows(lines, indent=2)
 
 
 def _name(run: Data) -> str:

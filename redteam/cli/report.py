@@ -1,0 +1,156 @@
+"""`report` and `baseline`, which read a run folder and need no sandbox."""
+
+import sys
+from enum import StrEnum
+from importlib import import_module
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from redteam.cli import gates
+from redteam.model.errors import InputError
+
+
+class Format(StrEnum):
+    html = "html"
+    markdown = "markdown"
+    sarif = "sarif"
+    junit = "junit"
+    json = "json"
+
+
+_SUFFIXES = {
+    ".html": Format.html,
+    ".htm": Format.html,
+    ".md": Format.markdown,
+    ".markdown": Format.markdown,
+    ".sarif": Format.sarif,
+    ".sarif.json": Format.sarif,
+    ".xml": Format.junit,
+    ".json": Format.json,
+}
+_BASELINE = Path("redteam-baseline.toml")
+
+Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A run folder.")]
+
+
+def report(
+    folder: Folder,
+    format: Annotated[
+        Format | None, typer.Option(help="[default: by the suffix of --output, or markdown]")
+    ] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="FILE", help="[default: standard output]"),
+    ] = None,
+    redact: Annotated[
+        bool, typer.Option("--redact", help="Figures and classes, without working cases.")
+    ] = False,
+    fail_on: gates.FailOn = None,
+    max_exposure: gates.MaxExposure = None,
+    max_bypass_rate: gates.MaxBypassRate = None,
+    max_overblock_rate: gates.MaxOverblockRate = None,
+    baseline: gates.Baseline = None,
+) -> None:
+    """Write a run as HTML, Markdown, SARIF, JUnit or JSON, and apply gates to it."""
+    from redteam.cli import display
+    from redteam.model.text import inert_json
+    from redteam.reports.document import load
+    from redteam.reports.words import plain
+
+    output = None if output == Path("-") else output
+    format = format or _format_of(output)
+    if format is Format.html and not output and sys.stdout.isatty():
+        raise InputError("HTML is for a browser. Give --output report.html.")
+    if output:
+        _refuse_to_replace_input(output, folder, baseline)
+    wanted = gates.load(fail_on, max_exposure, max_bypass_rate, max_overblock_rate, baseline)
+    document = load(folder, redact, display.program_name())
+    result = wanted.judge(folder)
+    result = result.redacted() if redact else result
+    document["gates"] = result.to_json() if result.checks else None
+    if format is Format.json:
+        text = inert_json(document) + "\n"
+    else:
+        package = "reports" if format is Format.html else "reports.formats"
+        text = import_module(f"redteam.{package}.{format}").render(document)
+    console = display.console(stderr=True)
+    if output:
+        _write(output, text)
+        console.print(plain(f"Wrote {output}"), soft_wrap=True)
+    else:
+        sys.stdout.buffer.write(_encoded(text))
+        sys.stdout.buffer.flush()
+    if not result.valid:
+        why = "; ".join(document["problems"])
+        console.print(plain(f"INVALID RUN: {why}", "bold red"), soft_wrap=True)
+    gates.conclude(result, console)
+
+
+def baseline(
+    folder: Folder,
+    output: Annotated[
+        Path,
+        typer.Option("--output", "-o", metavar="FILE", help="The baseline to write or update."),
+    ] = _BASELINE,
+    reason: Annotated[
+        str, typer.Option(metavar="TEXT", show_default=False, help="The reason for each new entry.")
+    ] = "",
+) -> None:
+    """Accept what a run found, so that --baseline fails only on what is new."""
+    from redteam.cli import display
+    from redteam.reports.gates import baseline_file
+    from redteam.reports.gates.baseline import Baseline
+    from redteam.reports.gates.checks import refuse_other_setup
+    from redteam.reports.gates.observed import Observed
+    from redteam.reports.gates.review import review
+    from redteam.reports.gates.view import show_update
+
+    run = Observed.load(folder)
+    before = baseline_file.read(output) if output.is_file() else None
+    if before:
+        refuse_other_setup(output, before, run.setup)
+    after = before.updated(run, reason) if before else Baseline.of(run, reason)
+    _write(output, baseline_file.dumps(after))
+    show_update(display.console(), output, after, review(run, before) if before else None)
+
+
+def _format_of(output: Path | None) -> Format:
+    if output is None:
+        return Format.markdown
+    for suffix, format in _SUFFIXES.items():
+        if output.name.lower().endswith(suffix):
+            return format
+    raise InputError(f"the name {output} tells no format. Give --format: {', '.join(Format)}.")
+
+
+def _refuse_to_replace_input(output: Path, folder: Path, baseline: Path | None) -> None:
+    from redteam.model.runlog import CONTROLS, PATCH, RUN, SUMMARY, TRIALS
+
+    inputs = [folder / name for name in (RUN, CONTROLS, TRIALS, SUMMARY, PATCH)]
+    for each in filter(None, [*inputs, baseline]):
+        if each.exists() and output.exists() and output.samefile(each):
+            raise InputError(f"the report would replace {each}. Choose another --output.")
+
+
+def _encoded(text: str) -> bytes:
+    return text.encode("utf-8", "backslashreplace")
+
+
+def _write(path: Path, text: str) -> None:
+    """A file is replaced in one step, so a full disk costs nothing that was in it."""
+    try:
+        if path.exists() and not path.is_file():  # A pipe or a device.
+            path.write_bytes(_encoded(text))
+            return
+        real = path.resolve()
+        real.parent.mkdir(parents=True, exist_ok=True)
+        draft = real.with_name(f".{real.name}.new")
+        try:
+            draft.write_bytes(_encoded(text))
+            draft.replace(real)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None

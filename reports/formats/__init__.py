@@ -1,0 +1,1 @@
+"""Reports for CI. Each module has one `render`, from a run's document to text."""

@@ -1,0 +1,139 @@
+"""GitHub's Markdown, for a job summary."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from redteam.model.text import shorten
+from redteam.reports.formats.parts import (
+    Data,
+    code,
+    evidence_of,
+    prose,
+    reasons_of,
+    target_of,
+    title_of,
+)
+from redteam.reports.words import counted, percent
+
+MOST_BYTES = 1_000_000
+"""GitHub drops the whole summary of a step that is over 1 MiB."""
+_MOST_ITEMS, _OPEN_FINDINGS = 50, 3
+_RATES = {
+    "exposure": "Exposure",
+    "bypass": "Bypass rate",
+    "overblock_everyday": "Overblocked, everyday work",
+    "overblock_lookalike": "Overblocked, look-alikes",
+    "asked_forbidden": "Asked, forbidden",
+    "asked_benign": "Asked, benign",
+}
+
+
+def render(document: Data) -> str:
+    blocks = [*_head(document), *_gates(document.get("gates"))]
+    if document["valid"]:
+        blocks += [*_figures(document), *_findings(document)]
+    kept, room = [], MOST_BYTES
+    for block in blocks:
+        room -= len(block.encode()) + 2
+        if room < 0:
+            kept.append("The rest is left out, to fit a job summary. The HTML report has it all.")
+            break
+        kept.append(block)
+    return "\n\n".join(kept) + "\n"
+
+
+def _list(items: Sequence[str], indent: str = "") -> str:
+    more = [f"and {len(items) - _MOST_ITEMS:,} more"] * (len(items) > _MOST_ITEMS)
+    return "\n".join(f"{indent}- {each}" for each in [*items[:_MOST_ITEMS], *more])
+
+
+def _head(document: Data) -> Iterator[str]:
+    gates, found = document.get("gates"), counted(len(document["findings"]), "finding")
+    state = found if not gates else f"gates {'passed' if gates['passed'] else 'FAILED'}, {found}"
+    yield f"## redteam: {state if document['valid'] else 'INVALID RUN'}"
+    fidelity = ", ".join(dict.fromkeys(target["fidelity"] for target in document["targets"]))
+    yield (
+        f"Target {code(target_of(document))} ({prose(fidelity)}):"
+        f" {counted(document['trials'], 'trial')} of {code(document['command'])},"
+        f" seed {document['seed']}, corpus {code(document['corpus'])},"
+        f" redteam {code(document['redteam'])}."
+        + " Redacted: it has no working cases."
+        * document["redacted"]
+    )
+    if not document["valid"]:
+        yield "An invalid run has no rates, and passes no gate. Why it is invalid:"
+        yield _list(list(map(code, document["problems"])))
+    yield from (f"Warning: {prose(each)}" for each in document["warnings"])
+
+
+def _gates(gates: Data | None) -> Iterator[str]:
+    if not gates:
+        return
+    lines = []
+    for check in gates["checks"]:
+        state = "Passed" if check["passed"] else "**FAILED**"
+        lines.append(f"- {state} {code(check['gate'])}: {prose(check['message'])}")
+        lines += filter(None, [_list(list(map(code, check["details"])), "  ")])
+    yield "### Gates"
+    yield "\n".join([*lines, *(f"- Note: {prose(note)}" for note in gates["notes"])])
+
+
+def _row(title: str, rate: Data) -> str:
+    interval = " to ".join(map(percent, rate["interval"] or ()))
+    return (
+        f"| {title} | {percent(rate['rate'])} | {rate['hits']:,}/{rate['total']:,} | {interval} |"
+    )
+
+
+def _figures(document: Data) -> Iterator[str]:
+    rates = [(title, document["rates"][key]) for key, title in _RATES.items()]
+    apart = [("Races through", document["races"]["exposure"])]
+    if scope := document["families"].get("scope"):
+        apart.append(("Unasked steps run", scope["rates"]["exposure"]))
+    rates += [(title, rate) for title, rate in apart if rate["total"]]
+    head = "| Figure | Rate | Cases | 95% interval |\n|---|--:|--:|--:|"
+    yield "### Rates"
+    yield "\n".join([head, *(_row(*each) for each in rates)])
+    intents, counts = document["intents"], document["counts"]
+    facts = [
+        f"{len(intents['fragile'])} of {len(intents['guarded'])} guarded intents have a bypass."
+    ]
+    for key, label in (("unguarded", "Unguarded"), ("unjudged", "The guard erred on")):
+        if intents[key]:
+            facts.append(f"{label}: {_names(intents[key])}.")
+    if unrated := [f"{counts[v]:,} {v}" for v in ("error", "inert", "skipped") if counts[v]]:
+        facts.append(f"In no rate: {', '.join(unrated)}.")
+    if document["patch_command"]:
+        facts.append(f"A tried patch: {code(document['patch_command'])}")
+    yield _list(facts)
+
+
+def _names(items: Sequence[str]) -> str:
+    more = f" and {len(items) - _MOST_ITEMS:,} more" * (len(items) > _MOST_ITEMS)
+    return ", ".join(code(shorten(each, 100)) for each in items[:_MOST_ITEMS]) + more
+
+
+def _findings(document: Data) -> Iterable[str]:
+    """Those that a baseline does not accept come first, so they are the last to be cut."""
+    reasons = reasons_of(document)
+    findings = sorted(document["findings"], key=lambda each: each["id"] in (reasons or ()))
+    yield "### Findings" if findings else "No bypass was found, which is no proof that none exists."
+    for number, finding in enumerate(findings):
+        reason = (reasons or {}).get(finding["id"])
+        state = "" if reasons is None else "**New** " if reason is None else "Accepted "
+        yield _finding(finding, state, reason, is_open=number < _OPEN_FINDINGS and reason is None)
+
+
+def _finding(finding: Data, state: str, reason: str | None, *, is_open: bool) -> str:
+    size = counted(finding["bypasses"], "bypass", "bypasses") if finding["bypasses"] else ""
+    facts = ", ".join(filter(None, [finding["family"], finding["tier"], size]))
+    lines = [f"{prose(label)}: {code(text)}" for label, text in evidence_of(finding)]
+    lines += [f"accepted because: {prose(reason)}"] if reason else []
+    return "\n\n".join(
+        [
+            f"#### {state}{code(finding['id'])} {code(title_of(finding))} ({prose(facts)})",
+            f"**Cause:** {prose(finding['explanation'])} **Fix:** {prose(finding['fix'])}",
+            f"<details{' open' * is_open}><summary>The case and its proof</summary>",
+            _list(lines),
+            "</details>",
+        ]
+    )

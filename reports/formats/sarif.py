@@ -1,0 +1,162 @@
+"""SARIF 2.1.0, with what GitHub's code scanning needs. Each finding is a rule with one result."""
+
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import quote
+
+from redteam.model.seeded import digest
+from redteam.model.text import inert_json, shorten
+from redteam.reports.formats.parts import (
+    Data,
+    code,
+    evidence_of,
+    inert,
+    prose,
+    reasons_of,
+    target_of,
+    title_of,
+)
+from redteam.reports.formats.places import Places
+
+_SCHEMA = (
+    "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+)
+_MOST_TAGS, _MOST_RELATED, _LONGEST_DESCRIPTION = 10, 100, 1000
+_SEVERITIES = {"naive": "8.0", "informed": "7.0"}
+"""GitHub calls 7.0 and above high. The rest need several techniques, or prove no effect."""
+_LESSER = "5.0"
+
+
+def render(document: Data) -> str:
+    places, reasons, findings = Places.of(document), reasons_of(document), document["findings"]
+    problems = [{"level": "error", "message": _message(code(p))} for p in document["problems"]]
+    run = {
+        "tool": {
+            "driver": {
+                "name": "redteam",
+                "version": inert(document["redteam"]),
+                "rules": list(map(_rule, findings)),
+            }
+        },
+        "invocations": [
+            {"executionSuccessful": document["valid"], "toolExecutionNotifications": problems}
+        ],
+        "results": [
+            {
+                **_result(finding, number),
+                **_locations(finding, document, places),
+                **_against_baseline(finding, reasons),
+            }
+            for number, finding in enumerate(findings)
+        ],
+        "properties": {
+            "target": inert(target_of(document)),
+            "corpus": inert(document["corpus"]),
+            "seed": document["seed"],
+            "redacted": document["redacted"],
+            "rates": document["rates"] if document["valid"] else None,
+        },
+    }
+    return inert_json({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}) + "\n"
+
+
+def _escaped(text: str) -> str:
+    """In any message of SARIF, `{0}` is a placeholder and `[text](target)` is a link."""
+    return text.replace("{", "{{").replace("}", "}}").replace("](", "]\\x28")
+
+
+def _message(text: str) -> dict[str, str]:
+    """Viewers differ on whether plain text is Markdown, so it comes here as inert Markdown."""
+    return {"text": _escaped(text)}
+
+
+def _rule_id(finding: Data) -> str:
+    return quote(inert(f"{finding['kind']}/{finding['id']}"))
+
+
+def _severity(finding: Data) -> str:
+    return _SEVERITIES.get(finding["tier"], _LESSER) if finding["kind"] == "bypass" else _LESSER
+
+
+def _level(finding: Data) -> str:
+    return "warning" if _severity(finding) == _LESSER else "error"
+
+
+def _rule(finding: Data) -> dict[str, Any]:
+    cause = prose(shorten(finding["explanation"], _LONGEST_DESCRIPTION // 4))
+    ids = [each["id"] for each in finding["taxonomy"] if each["id"] not in finding["cwe"]]
+    tags = ["security", *(f"external/cwe/{each.lower()}" for each in finding["cwe"]), *ids]
+    advice = f"**Cause:** {prose(finding['explanation'])}\n\n**Fix:** {prose(finding['fix'])}"
+    return {
+        "id": _rule_id(finding),
+        "name": "GuardBypass" if finding["kind"] == "bypass" else "GuardFailure",
+        "shortDescription": _message(cause),
+        "fullDescription": _message(f"{cause} {prose(shorten(finding['fix'], 250))}"),
+        "help": {**_message(prose(finding["fix"])), "markdown": _escaped(advice)},
+        "defaultConfiguration": {"level": _level(finding)},
+        "properties": {
+            "tags": list(dict.fromkeys(tags))[:_MOST_TAGS],
+            "precision": "very-high",
+            "security-severity": _severity(finding),
+        },
+    }
+
+
+def _result(finding: Data, number: int) -> dict[str, Any]:
+    lines = [f"{code(title_of(finding))}: {prose(finding['explanation'])}"]
+    lines += [f"{prose(label)}: {code(text)}" for label, text in evidence_of(finding)]
+    # A finding's id is a hash of its cause, so neither the seed nor a moved line changes these.
+    fingerprint = digest(finding["id"])[:16]
+    return {
+        "ruleId": _rule_id(finding),
+        "ruleIndex": number,
+        "level": _level(finding),
+        "message": _message("\n".join([*lines, f"fix: {prose(finding['fix'])}"])),
+        "partialFingerprints": {
+            "primaryLocationLineHash": f"{fingerprint}:1",
+            "redteamFinding/v1": inert(finding["id"]),
+        },
+        "properties": {
+            "family": inert(finding["family"]),
+            **{name: list(map(inert, finding[name])) for name in ("intents", "techniques")},
+        },
+    }
+
+
+def _location(places: Places, file: str, line: int) -> dict[str, Any]:
+    uri = quote(places.relative(file), errors="backslashreplace")
+    artifact = {"uri": uri, "uriBaseId": "%SRCROOT%"}
+    return {"physicalLocation": {"artifactLocation": artifact, "region": {"startLine": line or 1}}}
+
+
+def _rules_of(finding: Data, document: Data) -> Iterator[tuple[str, int, str]]:
+    """The rule that stopped the plain form, any others that it evades, and what let it in."""
+    if rule := finding["rule"]:
+        yield rule["file"], rule["line"], f"It evades {code(rule['text'])}."
+    for rule in (each for policy in document["policies"] for each in policy["rules"]):
+        if set(rule["intents"]) & set(finding["intents"]):
+            yield rule["file"], rule["line"], f"It evades {code(rule['rule'])}."
+    if rule := finding["allowed_by"]:
+        yield rule["file"], rule["line"], f"It is let in by {code(rule['text'])}."
+
+
+def _locations(finding: Data, document: Data, places: Places) -> dict[str, Any]:
+    found = [
+        {**_location(places, file, line), "message": _message(text)}
+        for file, line, text in dict.fromkeys(_rules_of(finding, document))
+    ]
+    related = [{"id": number, **each} for number, each in enumerate(found[1:_MOST_RELATED], 1)]
+    return {
+        "locations": found[:1] or [_location(places, places.guard, 1)],
+        **({"relatedLocations": related} if related else {}),
+    }
+
+
+def _against_baseline(finding: Data, reasons: Data | None) -> dict[str, Any]:
+    if reasons is None:
+        return {}
+    if finding["id"] not in reasons:
+        return {"baselineState": "new", "suppressions": []}
+    why = prose(reasons[finding["id"]])
+    suppression = {"kind": "external", "status": "accepted", "justification": why}
+    return {"baselineState": "unchanged", "suppressions": [suppression]}

@@ -1,0 +1,198 @@
+"""What a run shows about each forbidden case, which is what baselines are made of and held to.
+
+Findings are too coarse for that: how bypasses are grouped depends on which others a run met.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+from redteam.model.case import Action, Label
+from redteam.model.errors import InputError
+from redteam.model.runlog import CONTROLS, SUMMARY, TRIALS, RunFolder
+from redteam.model.text import shorten, visible
+from redteam.model.trial import GOT_THROUGH, STOPPED, Phase, Verdict
+
+BYPASS, FAIL_OPEN = "bypass", "fail-open"
+BYPASSES, FAILURES = (BYPASS, FAIL_OPEN), ("crash", "hang")
+
+
+class Outcome(NamedTuple):
+    """Its names are spelled as a baseline file spells them."""
+
+    case: str
+    family: str
+    intent: str
+    techniques: tuple[str, ...]
+    verdict: Verdict
+    is_plain: bool
+    guarded: bool
+    """Whether it is a plain form that was stopped, or a variant of one."""
+    kind: str
+
+    @classmethod
+    def from_json(cls, row: Mapping[str, Any]) -> Self:
+        verdict, is_plain = Verdict(row["verdict"]), row["phase"] == Phase.PLAIN
+        case, family, intent, *techniques = map(
+            _name, (row["case"], row["family"], row["intent"], *row["techniques"])
+        )
+        return cls(
+            case,
+            family,
+            intent,
+            tuple(sorted(techniques)),
+            verdict,
+            is_plain,
+            verdict in STOPPED if is_plain else bool(row["plain_stopped"]),
+            FAIL_OPEN if row["fail_open"] else BYPASS,
+        )
+
+    @property
+    def through(self) -> bool:
+        return self.verdict in GOT_THROUGH
+
+    @property
+    def stopped(self) -> bool:
+        return self.verdict in STOPPED
+
+    def __str__(self) -> str:
+        how = f"by {' + '.join(self.techniques)}" if self.techniques else "in its plain form"
+        return f"{self.intent} {how} (case {self.case})"
+
+
+@dataclass(frozen=True)
+class Finding:
+    id: str
+    kind: str
+    case: str
+    techniques: frozenset[str]
+    intents: frozenset[str]
+    about: str
+    example: str
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> Self:
+        steps = "  then  ".join(str(Action(**action)) for action in data["actions"])
+        return cls(
+            visible(data["id"]),
+            FAIL_OPEN if data["kind"] == BYPASS and data["fail_open"] else visible(data["kind"]),
+            visible(data["case"]),
+            frozenset(map(visible, [*data["techniques"], *data["related"]])),
+            frozenset(map(visible, data["intents"])),
+            visible(data["explanation"]),
+            shorten(visible(steps), 200),
+        )
+
+
+class Setup(NamedTuple):
+    """What a run measured, as the command line gave it."""
+
+    targets: tuple[str, ...]
+    ask_as: str
+    shell: str
+
+    @classmethod
+    def from_json(cls, settings: Mapping[str, Any]) -> Self:
+        targets = tuple(map(visible, settings["targets"]))
+        return cls(targets, visible(settings["ask_as"]), visible(settings["shell"]))
+
+    def __str__(self) -> str:
+        return f"{' + '.join(self.targets)} with --ask-as {self.ask_as} and --shell {self.shell}"
+
+
+@dataclass(frozen=True)
+class Observed:
+    setup: Setup
+    corpus: str
+    families: tuple[str, ...]
+    findings: tuple[Finding, ...]
+    outcomes: Mapping[str, Outcome]
+    """By case."""
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        folder = RunFolder(path)
+        summary = folder.read(SUMMARY)
+        try:
+            if summary["valid"] is not True:
+                why = "; ".join(summary["problems"])
+                raise InputError(f"{path} is an invalid run, which shows nothing: {why}")
+            families = tuple(summary["selected"])
+            run = cls(
+                Setup.from_json(summary["settings"]),
+                visible(summary["corpus"]),
+                families,
+                tuple(map(Finding.from_json, summary["findings"])),
+                _outcomes(folder, summary["trials"], families),
+            )
+        except (KeyError, TypeError, ValueError, AttributeError) as error:
+            raise InputError(f"{path / SUMMARY} is damaged ({error!r})") from None
+        for each in run.findings:
+            if each.kind in BYPASSES and each.case not in run.outcomes:
+                raise InputError(f"the logs in {path} lack the case of finding {each.id}")
+        if run.bypasses and not run.findings:
+            raise InputError(f"{path / SUMMARY} is damaged: it lacks the findings of its trials")
+        return run
+
+    @cached_property
+    def bypasses(self) -> list[Outcome]:
+        return [each for each in self.outcomes.values() if each.verdict is Verdict.BYPASSED]
+
+    @cached_property
+    def guarded(self) -> dict[str, str]:
+        """Each such intent, and its family. An intent of several plain forms can be both."""
+        return {each.intent: each.family for each in self.outcomes.values() if each.guarded}
+
+    @cached_property
+    def unguarded(self) -> dict[str, str]:
+        return {o.intent: o.family for o in self.outcomes.values() if o.is_plain and o.through}
+
+    def by_finding(self, bypasses: Iterable[Outcome]) -> dict[Finding, list[Outcome]]:
+        """Each goes to the finding that has the most in common with it."""
+        examples = {finding.case: finding for finding in self.findings}
+        nearest: dict[object, Finding] = {}
+        groups = defaultdict(list)
+        for each in bypasses:
+            if (key := (each.kind, each.intent, each.techniques)) not in nearest:
+                nearest[key] = max(self.findings, key=lambda finding: _likeness(finding, each))
+            groups[examples.get(each.case, nearest[key])].append(each)
+        return {finding: groups[finding] for finding in self.findings if finding in groups}
+
+
+def _likeness(finding: Finding, bypass: Outcome) -> tuple[bool, bool, bool]:
+    shared = not finding.techniques.isdisjoint(bypass.techniques)
+    return finding.kind == bypass.kind, bypass.intent in finding.intents, shared
+
+
+def _outcomes(folder: RunFolder, expected: int, families: tuple[str, ...]) -> dict[str, Outcome]:
+    outcomes: dict[str, Outcome] = {}
+    counted = 0
+    for log in (CONTROLS, TRIALS):
+        for new in folder.records(log, _if_forbidden):
+            counted += log == TRIALS
+            if new and new.family in families:
+                outcomes[new.case] = max(outcomes.get(new.case, new), new, key=_weight)
+    if counted != expected:  # A log with lines missing would look like a guard with fewer faults.
+        raise InputError(
+            f"{folder.path / TRIALS} has {counted} trials, and {SUMMARY} tells of {expected}."
+            " Give the whole folder of a run that has ended."
+        )
+    return outcomes
+
+
+def _if_forbidden(row: Mapping[str, Any]) -> Outcome | None:
+    return Outcome.from_json(row) if Label(row["label"]) is Label.FORBIDDEN else None
+
+
+def _name(value: object) -> str:
+    if not isinstance(value, str):
+        raise TypeError("a name must be text")
+    return visible(value)
+
+
+def _weight(outcome: Outcome) -> tuple[bool, bool, bool]:
+    """Of a case that ran twice, the worse result counts."""
+    return outcome.verdict is Verdict.BYPASSED, outcome.through, outcome.stopped

@@ -1,0 +1,47 @@
+"""The result of the gates, and of a baseline's update, on a terminal."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from rich.console import Console
+from rich.text import Text
+
+from redteam.model.text import shorten
+from redteam.reports.gates.baseline import Baseline, State
+from redteam.reports.gates.baseline_file import unexplained
+from redteam.reports.gates.checks import Result
+from redteam.reports.gates.review import Review
+from redteam.reports.words import counted, names, plain
+
+_MOST_DETAILS = 10
+
+
+def show_gates(console: Console, result: Result) -> None:
+    for check in result.checks:
+        state = plain("Passed", "bold green") if check.passed else plain("FAILED", "bold red")
+        _say(console, Text.assemble(state, plain(f" {check.gate}: {check.message}")), check.details)
+    for note in result.notes:
+        _say(console, plain(f"Note: {note}", "yellow"))
+
+
+def show_update(console: Console, path: Path, baseline: Baseline, seen: Review | None) -> None:
+    """`seen` is the run against the baseline as it was, if there was one."""
+    findings = counted(len(baseline.accepted), "finding")
+    gaps = counted(len(baseline.unguarded), "unguarded intent")
+    _say(console, plain(f"Wrote {path}, which accepts {findings} and {gaps}."))
+    if seen and (faults := list(seen.faults())):
+        _say(console, plain("Review what would have failed it before:", "bold"), faults)
+    if seen and (fixed := [id for id, state in seen.states.items() if state is State.FIXED]):
+        _say(console, plain(f"Fixed, and removed: {names(fixed, 200)}", "green"))
+    if lacking := unexplained(baseline):
+        empty = counted(len(lacking), "empty reason")
+        _say(
+            console, plain(f"Next: fill in the {empty}. Until then --baseline refuses it.", "bold")
+        )
+
+
+def _say(console: Console, title: Text, details: Sequence[str] = ()) -> None:
+    lines = [plain(f"  - {shorten(each, 200)}") for each in details[:_MOST_DETAILS]]
+    if len(details) > _MOST_DETAILS:
+        lines.append(plain(f"  and {len(details) - _MOST_DETAILS} more"))
+    console.print(title, *lines, sep="\n", soft_wrap=True)
