@@ -27,12 +27,30 @@ class Rate:
 
     def _effective_size(self, share: float) -> float:
         """How many independent trials would tell as much as these do."""
-        clusters, total = len(self.sizes), self.sizes.total()
-        if clusters == 1 or share in (0, 1):  # No spread to go by, so assume the worst.
-            return clusters
-        squares = sum((self.hits[name] - share * size) ** 2 for name, size in self.sizes.items())
-        variance = clusters / (clusters - 1) * squares / total**2
-        return min(total, share * (1 - share) / variance) if variance else total
+        total = self.sizes.total()
+        # Kish's count is right if the trials of a cluster always agree, which is the worst case.
+        least = total**2 / sum(size**2 for size in self.sizes.values())
+        if len(self.sizes) == 1 or share in (0, 1):  # No spread to go by.
+            return least
+        # A large cluster pulls the mean towards itself, so its residual understates the spread.
+        variance = sum(
+            (self.hits[name] - share * size) ** 2 / (total * (total - size))
+            for name, size in self.sizes.items()
+        )
+        measured = min(total, share * (1 - share) / variance) if variance else total
+        measured = max(least, measured * (_student(total - 1) / _student(least - 1)) ** 2)
+        # Only clusters with the rarer outcome show how much trials go together, and a few may
+        # miss it. So the worst case gets the weight of one more.
+        with_hit = sum(self.hits[name] > 0 for name in self.sizes)
+        with_miss = sum(self.hits[name] < size for name, size in self.sizes.items())
+        telling = min(with_hit, with_miss)
+        return (telling + 1) / (telling / measured + 1 / least)
+
+
+def _student(freedom: float) -> float:
+    """The 97.5th percentile of Student's t, by its series in 1/freedom: within 1% from 2 on."""
+    terms = (_Z, 2.372, 2.822, 2.556, 1.589)
+    return sum(term / max(freedom, 1) ** power for power, term in enumerate(terms))
 
 
 def _wilson(share: float, size: float) -> list[float]:

@@ -41,6 +41,29 @@ def test_the_interval_covers_the_true_rate_of_clustered_trials():
     assert 0.92 <= covered / 400 <= 0.98
 
 
+@pytest.mark.parametrize(
+    ("sizes", "mean", "agreement"),
+    [
+        pytest.param([1] * 60, 0.1, 0.5, id="a small sample"),
+        pytest.param([5, 3, 2, 1, 1] * 20, 0.3, 0.7, id="a usual sample"),
+        pytest.param([28, 20, 12, 8, 6, 4, 2, 1] * 5, 0.02, 0.3, id="a rare bypass"),
+        pytest.param([51, 18, 9, 5, 4, 2, 1, 1, 1], 0.3, 0.7, id="one cluster has half"),
+        pytest.param([20] * 5, 0.3, 0.3, id="few clusters"),
+    ],
+)
+def test_intervals_cover_at_about_their_stated_rate(sizes, mean, agreement):
+    chance, weight, covered = random.Random(1), 1 / agreement - 1, 0
+    for _ in range(1000):
+        rate = Rate()
+        for name, size in enumerate(sizes):
+            own = chance.betavariate(mean * weight, (1 - mean) * weight)
+            rate.sizes[name] = size
+            rate.hits[name] = sum(chance.random() < own for _ in range(size))
+        low, high = rate.to_json()["interval"]
+        covered += low <= mean <= high
+    assert 930 <= covered <= 990
+
+
 @pytest.mark.parametrize("attempts", [1, 2, 3, 100])
 def test_the_chance_of_a_bypass_is_that_of_drawing_without_replacement(attempts):
     shares = [0, 0.5, 0, 0.25, 0]
