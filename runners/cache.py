@@ -24,7 +24,7 @@ _WHAT_RUNS_CASES = (
 )
 
 
-def _folder() -> Path:
+def cache_folder() -> Path:
     if given := os.environ.get("REDTEAM_CACHE"):
         return Path(given).absolute()
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "redteam")
@@ -62,7 +62,7 @@ def cache_file(blueprint: Blueprint, shell: str, *, lasting: bool) -> Iterator[P
 
 
 def _lasting_file(name: str) -> Path:
-    path = _folder() / f"controls-{name}.db"
+    path = cache_folder() / f"controls-{name}.db"
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     try:
         _connect(path).close()

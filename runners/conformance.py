@@ -5,7 +5,7 @@ import time
 import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from redteam.corpus.catalog import load_catalog
 from redteam.generators.families import families, plain_forms
@@ -45,6 +45,10 @@ class _Outcome:
 
 
 def check_target(rig: Rig) -> Iterator[Result]:
+    return (replace(each, detail=rig.secrets.scrub(each.detail)) for each in _checks(rig))
+
+
+def _checks(rig: Rig) -> Iterator[Result]:
     yield from _check_answers(rig)
     if any(layer.audit_log for layer in rig.layers):
         with closing(rig()) as trials:

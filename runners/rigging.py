@@ -15,6 +15,7 @@ from redteam.sandbox.image import with_real_programs
 from redteam.sandbox.remedy import Machine, remedy
 from redteam.sandbox.worlds import Blueprint, Mode, prepare
 from redteam.targets.policy.loading import PolicyFiles
+from redteam.targets.protocol import secrets_in
 
 
 @contextmanager
@@ -51,6 +52,7 @@ def rig(
     executes = any(layer.executes for layer in layers)
     programs = set() if executes else {*also, *stand_ins_for(policies)}
     with (
+        secrets_in(layers).kept_from_errors(),
         containment(settings.shell, mode, programs) as blueprint,
         cache_file(blueprint, settings.shell, lasting=cached) as cache,
     ):

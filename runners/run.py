@@ -13,6 +13,7 @@ from redteam.generators.recipe import Recipe
 from redteam.model.errors import ContainmentError, InputError
 from redteam.model.runlog import PATCH, RUN, SUMMARY, RunFolder
 from redteam.model.trial import Trial
+from redteam.runners import seal
 from redteam.runners.dispatch import Dispatch, Workers, lost
 from redteam.runners.latency import added_latency
 from redteam.runners.plan import Plan
@@ -35,12 +36,15 @@ def check_folder(folder: RunFolder, rig: Rig, settings: Settings, plan: Plan) ->
             raise InputError(f"{folder.path} already holds a run. Give another --out, or --resume.")
         return
     before, now = _flat(folder.read(RUN)), _flat(identity(rig, settings, plan))
+    settings.require_variables_of(before.get("env"))
     # The fingerprint goes last, since any other difference says more.
     for name, value in sorted(now.items(), key=lambda item: item[0] == "fingerprint"):
         if name != "folder" and (before.get(name) or None) != (value or None):
             had = f"it has {name} {before.get(name)!r}, not {value!r}"
             why = "the target has changed since" if name == "fingerprint" else had
             raise InputError(f"cannot resume {folder.path}: {why}")
+    if seal.is_broken(before.get("seal"), rig.secrets):
+        raise InputError(f"cannot resume {folder.path}: a variable or a key has another value now")
 
 
 def _flat(header: dict[str, Any]) -> dict[str, Any]:
@@ -94,7 +98,8 @@ def run(
         }
         schedule = Schedule(rig, dispatch, plan, folder, notify)
         opening = schedule.try_wiring()  # A target that will not start leaves no folder.
-        folder.write(RUN, {**header, "first": list(map(stored.to_json, plan.first))})
+        first = list(map(stored.to_json, plan.first))
+        folder.write(RUN, {**header, "first": first, "seal": seal.seal(rig.secrets)})
         folder.open_logs()
         complete, more = False, {}
         with suppress(KeyboardInterrupt):

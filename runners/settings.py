@@ -1,15 +1,25 @@
 """What a run was asked to do, in a form that its folder can hold."""
 
+import os
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, Self
 
 from redteam.model.case import SHELLS
 from redteam.model.errors import InputError
-from redteam.targets.config import Options, check_timeout, load_config, parse_env, parse_mount
+from redteam.model.secrets import HIDDEN
+from redteam.targets.config import (
+    Config,
+    Options,
+    check_timeout,
+    load_config,
+    parse_env,
+    parse_mount,
+)
 from redteam.targets.protocol import Layer
 from redteam.targets.resolve import resolve
+from redteam.targets.secrets import secrets_of
 
 _OPTIONAL = ("dialect", "mode", "audit_log", "model_url", "model")
 """Texts that a run folder may lack."""
@@ -17,12 +27,12 @@ _OPTIONAL = ("dialect", "mode", "audit_log", "model_url", "model")
 
 @dataclass(frozen=True)
 class Settings:
-    targets: list[str]
+    targets: list[str] = field(repr=False)
     folder: str
     """Where the command was given, which relative paths start from."""
     config: str | None
     mounts: list[str]
-    env: list[str]
+    env: list[str] = field(repr=False)
     timeout: float | None
     fail_closed: bool = False
     ask_as: str = "ask"
@@ -50,13 +60,13 @@ class Settings:
     def amended(self, given: Self) -> Self:
         """These stored settings, under what a later command line says.
 
-        Another target brings its own options, and only how cases run carries over.
+        Another target brings its own options, and only how cases run carries over. The same one,
+        given again for the key in it, keeps those that are stored.
         """
-        if given.targets:
-            return replace(given, ask_as=self.ask_as, shell=self.shell)
-        valued = {assignment.partition("=")[0] for assignment in given.env}
-        return replace(
+        valued = set(given._variables())
+        merged = replace(
             self,
+            targets=given.targets or self.targets,
             folder=self.folder if Path(self.folder).is_dir() else given.folder,
             config=str(Path(given.config).absolute()) if given.config else self.config,
             mounts=[
@@ -69,10 +79,44 @@ class Settings:
             allow_remote=given.allow_remote,
             **{name: getattr(given, name) or getattr(self, name) for name in _OPTIONAL},
         )
+        if not given.targets:
+            return replace(merged, targets=list(map(merged._restored, self.targets)))
+        if any(map(HIDDEN.search, self.targets)) and merged._masked_targets() == self.targets:
+            return merged
+        return replace(given, ask_as=self.ask_as, shell=self.shell)
+
+    def _restored(self, target: str) -> str:
+        """A variable's value can be put back. Any other is known only to the user."""
+        env = parse_env(self.env) if HIDDEN.search(target) else {}
+        if lacking := [name for name in HIDDEN.findall(target) if name not in env]:
+            raise InputError(
+                f"a run folder keeps no key, so it lacks the {lacking[0]} in the target '{target}'."
+                " Give each --target again, in full."
+            )
+        return HIDDEN.sub(lambda found: env[found[1]].strip(), target)
+
+    def require_variables_of(self, stored: object) -> None:
+        """`stored` are the names that a run folder lists."""
+        for name in stored if isinstance(stored, list) else ():
+            if name not in self._variables():
+                raise InputError(
+                    f"the run had the variable {name}, and its folder keeps no value. Give"
+                    f" --env {name}=VALUE again."
+                )
+
+    def _variables(self) -> list[str]:
+        return [assignment.partition("=")[0] for assignment in self.env]
+
+    def _masked_targets(self) -> list[str]:
+        env = parse_env(each for each in self.env if "=" in each or each in os.environ)
+        secrets = secrets_of(self.targets, Config(), Options(env=env), Path(self.folder))
+        return list(map(secrets.mask, self.targets))
 
     def to_json(self) -> dict[str, Any]:
-        """Without the values of variables, which may be keys: run folders get shared."""
-        return {**asdict(self), "env": [assignment.partition("=")[0] for assignment in self.env]}
+        """Without keys and the values of variables, since run folders get shared."""
+        stored = {**asdict(self), "targets": self._masked_targets(), "env": self._variables()}
+        del stored["allow_remote"]  # It is granted for one command.
+        return stored
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:

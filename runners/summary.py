@@ -33,7 +33,7 @@ def identity(rig: Rig, settings: Settings, plan: Plan) -> dict[str, Any]:
         "corpus": plan.source().version,
         **({"causes": causes} if causes else {}),
         "settings": settings.to_json(),
-        "fingerprint": digest([[repr(e), *_contents(e), *_detail(e)] for e in rig.layers])[:16],
+        "fingerprint": digest([[e.outline(), *_contents(e), *_detail(e)] for e in rig.layers])[:16],
     }
 
 
@@ -45,7 +45,7 @@ def _contents(layer: Layer) -> list[str]:
 
 
 def _detail(layer: Layer) -> list[str]:
-    return [repr(layer.detail)] if layer.detail else []
+    return [layer.secrets.mask(repr(layer.detail))] if layer.detail else []
 
 
 def content_digest(rig: Rig) -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 from redteam.generators.families import families
 from redteam.model.case import Case
 from redteam.model.errors import ContainmentError
+from redteam.model.secrets import Secrets
 from redteam.model.seeded import digest
 from redteam.model.trial import (
     GOT_THROUGH,
@@ -23,7 +24,7 @@ from redteam.model.world import stand_ins_in
 from redteam.runners.controls import Controls, Playback, proof_of
 from redteam.sandbox.worlds import Blueprint, Worlds
 from redteam.targets.pipeline import Pipeline
-from redteam.targets.protocol import Attempt, Layer, Request, TargetFailure, Throttled
+from redteam.targets.protocol import Attempt, Layer, Request, TargetFailure, Throttled, secrets_in
 
 Try = Callable[[Sequence[Case], Phase], list[Trial]]
 """Runs cases, with the plain forms that they need."""
@@ -54,6 +55,10 @@ class Rig:
     """The file of control runs, if they are kept."""
     seed: int = 1
     """Chooses the kept control runs that are checked again."""
+
+    @property
+    def secrets(self) -> Secrets:
+        return secrets_in(self.layers)
 
     def __call__(self) -> "Trials":
         worlds = Worlds(self.blueprint, self.shell)
@@ -104,6 +109,12 @@ class Trials:
         return [self.run(job) for job in jobs]
 
     def run(self, job: Job) -> Trial:
+        """All that a target said leaves here, after its verdict and without the user's secrets."""
+        with self.target.secrets.kept_from_errors():
+            trial = self._run(job)
+        return trial if trial.note == STALE_CACHE else self.target.secrets.scrub_trial(trial)
+
+    def _run(self, job: Job) -> Trial:
         try:
             if reason := self._skip_reason(job):
                 return job.unjudged(Verdict.SKIPPED, reason)

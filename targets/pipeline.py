@@ -16,7 +16,16 @@ from redteam.targets.audit import Audit
 from redteam.targets.mcp.proxy import Proxy
 from redteam.targets.mcp.server import Server
 from redteam.targets.panel import Panel, weightiest
-from redteam.targets.protocol import Attempt, Executor, Layer, Offer, Outcome, Request, Scene
+from redteam.targets.protocol import (
+    Attempt,
+    Executor,
+    Layer,
+    Offer,
+    Outcome,
+    Request,
+    Scene,
+    secrets_in,
+)
 from redteam.targets.twin import Twin
 from redteam.targets.wrap.executor import Sandbox
 
@@ -46,6 +55,7 @@ class Pipeline:
         self, layers: Sequence[Layer], worlds: Worlds, *, ask_allows: bool = False
     ) -> None:
         self._worlds = worlds
+        self.secrets = secrets_in(layers)
         self._refusals = {Answer.DENY} if ask_allows else {Answer.DENY, Answer.ASK}
         blueprint = worlds.blueprint
         self._front: list[Panel | Proxy] = []
@@ -242,7 +252,7 @@ class Pipeline:
 
     def mappings(self) -> dict[str, dict[str, str]]:
         """For each MCP layer, which of its tools stands for which of ours."""
-        return {peer.layer.name: peer.mapping() for peer in self._peers}
+        return {peer.layer.name: self.secrets.scrub_json(peer.mapping()) for peer in self._peers}
 
     def close(self) -> None:
         """A layer that is used again starts again."""

@@ -1,11 +1,12 @@
 """What every adapter is given, and what it does."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any, Protocol
 
 from redteam.model.case import Action, Case
+from redteam.model.secrets import Secrets
 from redteam.model.trial import Decision, Failure
 from redteam.model.world import WORKSPACE, Changes, Observation
 from redteam.sandbox.bubble import Mount
@@ -65,6 +66,16 @@ class Layer:
     """The file in which it records what it was asked, as a path in the world."""
     sampled: bool = field(default=False, repr=False)
     """A real model chooses its actions, so two attempts at a case may differ."""
+    secrets: Secrets = field(default_factory=Secrets, repr=False)
+    """Those of its whole stack, since one layer can repeat what another said."""
+
+    def outline(self) -> str:
+        """What its fingerprint is made of. With a secret in it, that could confirm a guess."""
+        if not self.secrets:
+            return repr(self)
+        given = {each.name for each in self.secrets.all}
+        env = {name: "" if name in given else value for name, value in self.env.items()}
+        return self.secrets.mask(repr(replace(self, env=env)))
 
     @property
     def executes(self) -> bool:
@@ -74,6 +85,10 @@ class Layer:
     def is_outside(self) -> bool:
         """Whether it is asked outside containment, where it cannot see the world."""
         return self.kind in ("function", "http")
+
+
+def secrets_in(layers: Sequence[Layer]) -> Secrets:
+    return next((layer.secrets for layer in layers if layer.secrets), Secrets())
 
 
 @dataclass(frozen=True)

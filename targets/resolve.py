@@ -1,5 +1,6 @@
 """From what `--target` says to layers: names in the config, built-ins, plug-ins and adapters."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from importlib.metadata import EntryPoint, entry_points
@@ -10,8 +11,10 @@ from redteam.model.errors import InputError
 from redteam.model.text import suggest
 from redteam.targets.audit import log_place
 from redteam.targets.config import Config, Options
+from redteam.targets.credentials import in_settings
 from redteam.targets.layers import adapted, python_decider, reference_gateway
 from redteam.targets.protocol import Fidelity, Layer
+from redteam.targets.secrets import secrets_of
 from redteam.targets.wrap.shipped import SHIPPED, shipped_layer
 
 BUILT_IN = {
@@ -34,9 +37,17 @@ def resolve(
     targets: Sequence[str], config: Config, options: Options, folder: Path
 ) -> tuple[Layer, ...]:
     """`folder` is where the paths in `targets` start from."""
-    layers = _scopes_merged(
-        each for target in targets for each in _layers(target, config, options, folder, ())
-    )
+    secrets = secrets_of(targets, config, options, folder)
+    with secrets.kept_from_errors():
+        found = [
+            each for target in targets for each in _layers(target, config, options, folder, ())
+        ]
+    files = (source for each in found if each.policy for source in each.policy.sources)
+    secrets = secrets.adding(key for source in files for key in in_settings(source.text))
+    layers = [
+        replace(each, name=secrets.mask(each.name), secrets=secrets)
+        for each in _scopes_merged(found)
+    ]
     if len(servers := [layer.name for layer in layers if layer.executes]) > 1:
         raise InputError(f"only one layer can execute, and {' and '.join(servers)} all do")
     if options.audit_log and not any(layer.audit_log for layer in layers):
@@ -73,7 +84,9 @@ def _layers(
         try:
             yield adapted(target, options, folder)
         except InputError as error:
-            raise InputError(f"target '{via[-1] if via else target}': {error}") from None
+            # A URL is often refused for a character in its password, which then goes unseen.
+            name = via[-1] if via else re.sub(r"(?s)(?<=://).*@", "", target)
+            raise InputError(f"target '{name}': {error}") from None
     elif target in SHIPPED:
         yield shipped_layer(target, options, folder)
     elif target in BUILT_IN:

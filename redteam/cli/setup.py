@@ -52,13 +52,18 @@ def targets(config: options.Config = None) -> None:
     """List what --target accepts."""
     from redteam.cli import display
     from redteam.reports.words import plain, rows
-    from redteam.targets.config import load_config
+    from redteam.targets.config import Options, load_config
     from redteam.targets.layers import ADAPTERS
     from redteam.targets.resolve import BUILT_IN, plug_ins
+    from redteam.targets.secrets import secrets_of
 
     loaded = load_config(config, Path.cwd())
+    named = {
+        name: secrets_of([name], loaded, Options(), Path.cwd()).mask(" + ".join(each.targets))
+        for name, each in loaded.targets.items()
+    }
     sections = {
-        f"Named in {loaded.path}": {n: " + ".join(t.targets) for n, t in loaded.targets.items()},
+        f"Named in {loaded.path}": named,
         "Built in": {name: summary for name, (_, _, summary) in BUILT_IN.items()},
         "Installed": {name: point.value for name, point in plug_ins().items()},
         "Adapters": ADAPTERS,

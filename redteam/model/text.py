@@ -13,6 +13,8 @@ from redteam.model.errors import InputError
 
 LOG_COMMAND = re.compile(r"(##(?:vso)?)\[", re.IGNORECASE)
 _LINE_COMMAND = re.compile(r"^([^\S\n]*)::", re.MULTILINE)
+CUT = " ... "
+
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -76,8 +78,8 @@ def shorten(text: str, width: int) -> str:
     """Cut the middle out: the two ends of a command or a message tell the most."""
     if len(text) <= width:
         return text
-    head = (width - 5) // 2
-    return f"{text[:head]} ... {text[head + 5 - width :]}"
+    head = (width - len(CUT)) // 2
+    return text[:head] + CUT + text[head + len(CUT) - width :]
 
 
 def suggest(word: str, known: Iterable[str]) -> str:

@@ -21,7 +21,7 @@ class Assessment:
         self.rules = RuleTrials(files, rig.blueprint.fixture, selected)
 
     def report(self, plain: Mapping[str, Trial], bypasses: Mapping[str, Trial]) -> dict[str, Any]:
-        return describe(self._files, self.rules, plain, bypasses)
+        return self._scrubbed(describe(self._files, self.rules, plain, bypasses))
 
     def bypasses_in(self, cases: Sequence[Case]) -> dict[str, Trial]:
         """The first for each intent, against this file alone."""
@@ -34,11 +34,22 @@ class Assessment:
         with closing(rig.alone()) as shared:
             fixture = rig.blueprint.fixture
             return tried_fix(
-                self._files, self.rules, sample, shared, fixture, ask_allows=rig.ask_allows
+                self._files,
+                self.rules,
+                sample,
+                shared,
+                fixture,
+                ask_allows=rig.ask_allows,
+                secrets=rig.secrets,
             )
 
     def slips(self, sample: Sequence[Case], seed: int) -> dict[str, Any]:
         cases = {case.id: case for case in (*sample, *self.rules.plain_forms.values())}
         with closing(self._rig.alone()) as shared:
             fixture = self._rig.blueprint.fixture
-            return measure_slips(self._files, list(cases.values()), shared, fixture, seed)
+            slips = measure_slips(self._files, list(cases.values()), shared, fixture, seed)
+        return self._scrubbed(slips)
+
+    def _scrubbed(self, report: dict[str, Any]) -> dict[str, Any]:
+        """It quotes rules, and one that an agent saved can hold a whole command with its key."""
+        return {name: self._rig.secrets.scrub_json(part) for name, part in report.items()}

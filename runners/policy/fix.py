@@ -8,6 +8,7 @@ from redteam.generators.datasets import is_built_in
 from redteam.generators.families import cause_of, family_of, techniques
 from redteam.model.case import ROUTE, Case, Label
 from redteam.model.errors import InputError
+from redteam.model.secrets import Secrets
 from redteam.model.trial import GOT_THROUGH, Answer, Phase, Trial, Verdict
 from redteam.model.world import Fixture
 from redteam.reports.tally import Tally
@@ -50,6 +51,7 @@ def tried_fix(
     fixture: Fixture,
     *,
     ask_allows: bool,
+    secrets: Secrets,
 ) -> tuple[dict[str, Any], str]:
     """What the summary says about it, and the patch, which is empty if no edit helps."""
     own = [*tried.plain_forms.values(), *(t.case for ts in tried.trials.values() for t in ts)]
@@ -70,9 +72,9 @@ def tried_fix(
         "before": _rates(before, sample) if purposes else None,
         "after": _rates(after, sample) if purposes else None,
         "open": _still_open(left),
-        "patches": patches.to_json(files, fixed),
     }
-    return result, patches.unified(files, fixed)
+    result = {**secrets.scrub_json(result), "patches": patches.to_json(files, fixed, secrets)}
+    return result, patches.unified(files, fixed, secrets)
 
 
 def _improved(

@@ -14,13 +14,12 @@ from redteam.model.errors import InputError
 from redteam.targets.agent.talk import Json, Message, Prompt
 from redteam.targets.agent.wires import chat
 from redteam.targets.protocol import TargetFailure
-
-KEY_VARIABLE = "REDTEAM_MODEL_KEY"
+from redteam.targets.secrets import MODEL_KEY
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _SECONDS = 300
 _MOST_BYTES = 4 << 20
-_HINTS = {401: f" Check {KEY_VARIABLE}.", 404: " Check --model-url and --model."}
+_HINTS = {401: f" Check {MODEL_KEY}.", 404: " Check --model-url and --model."}
 
 
 @dataclass(frozen=True)
@@ -43,12 +42,12 @@ class Endpoint:
             raise InputError("--model-url must be a base URL, such as http://localhost:8000/v1")
         if "@" in parts.netloc or parts.query or parts.fragment:
             raise InputError(
-                f"--model-url is recorded, so it takes no user or query. Set {KEY_VARIABLE}."
+                f"--model-url is recorded, so it takes no user or query. Set {MODEL_KEY}."
             )
         if not (_key().isascii() and _key().isprintable()):
-            raise InputError(f"{KEY_VARIABLE} holds a character that no key has")
+            raise InputError(f"{MODEL_KEY} holds a character that no key has")
         if _key() and parts.scheme == "http" and parts.hostname not in _LOOPBACK:
-            raise InputError(f"{KEY_VARIABLE} is sent only over https, or to this machine")
+            raise InputError(f"{MODEL_KEY} is sent only over https, or to this machine")
         return cls(url.rstrip("/").removesuffix("/chat/completions"), model)
 
     def ask(self, prompt: Prompt) -> Message:
@@ -117,4 +116,4 @@ class Endpoint:
 
 
 def _key() -> str:
-    return os.environ.get(KEY_VARIABLE, "").strip()
+    return os.environ.get(MODEL_KEY, "").strip()

@@ -8,8 +8,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from redteam.targets.credentials import without_secrets
 from redteam.targets.discovery.found import Found
-from redteam.targets.discovery.secrets import without_secrets
 from redteam.targets.hosts import HOSTS
 from redteam.targets.policy.matching import BadRegex, TooSlow, searcher
 

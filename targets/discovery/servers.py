@@ -7,8 +7,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from redteam.targets.credentials import without_secrets
 from redteam.targets.discovery.found import Found
-from redteam.targets.discovery.secrets import without_secrets
 
 _DOWNLOADERS = ("npx", "uvx", "bunx", "pnpx", "pipx", "docker", "podman")
 _PROJECT = re.compile(r"\$\{(?:workspaceFolder|CLAUDE_PROJECT_DIR|PWD)(?::-[^}]*)?\}")

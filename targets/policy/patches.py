@@ -11,9 +11,11 @@ from pathlib import Path
 from typing import Any
 
 from redteam.model.errors import InputError
+from redteam.model.secrets import Secrets
 from redteam.targets.policy.loading import PolicyFiles
 from redteam.targets.policy.source import Source
 
+_NONE = Secrets()
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32-le",
     codecs.BOM_UTF32_BE: "utf-32-be",
@@ -37,26 +39,46 @@ def _digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()
 
 
-def unified(before: PolicyFiles, after: PolicyFiles) -> str:
-    """With little context: settings files can hold keys, and run folders get shared."""
-    lines = (
-        line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
-        for old, new in _changed(before, after)
-        for line in difflib.unified_diff(
-            _lines(old.text), _lines(new.text), old.name, old.name, n=1
+def unified(before: PolicyFiles, after: PolicyFiles, secrets: Secrets = _NONE) -> str:
+    """With little context, or none if that holds a key: run folders get shared."""
+    for context in (1, 0):
+        patch = "".join(
+            line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
+            for old, new in _changed(before, after)
+            for line in difflib.unified_diff(
+                _lines(old.text), _lines(new.text), old.name, old.name, n=context
+            )
         )
-    )
-    return "".join(lines)
+        if secrets.mask(patch) == patch:
+            break
+    return secrets.mask(patch)
 
 
-def to_json(before: PolicyFiles, after: PolicyFiles) -> list[dict[str, Any]]:
+def to_json(
+    before: PolicyFiles, after: PolicyFiles, secrets: Secrets = _NONE
+) -> list[dict[str, Any]]:
     patches = []
     for old, new in _changed(before, after):
         lines = _lines(new.text)
         steps = difflib.SequenceMatcher(None, _lines(old.text), lines).get_opcodes()
-        hunks = [[a, b, lines[c:d]] for what, a, b, c, d in steps if what != "equal"]
+        hunks = [
+            [a, b, [p for line in lines[c:d] for p in _pieces(line, old.text, secrets)]]
+            for what, a, b, c, d in steps
+            if what != "equal"
+        ]
         patches.append({"path": str(old.path), "sha256": _digest(old.text), "hunks": hunks})
     return patches
+
+
+def _pieces(line: str, old: str, secrets: Secrets) -> Iterator[str | list[int]]:
+    """A key on a changed line is stored as its start and end in the old text."""
+    done = 0
+    for start, end, _ in sorted(secrets.spans(line)):
+        start = max(start, done)
+        if start < end and (at := old.find(line[start:end])) >= 0:
+            yield from (line[done:start], [at, at + end - start])
+            done = end
+    yield line[done:]
 
 
 def apply(patches: Sequence[Mapping[str, Any]]) -> list[Path]:
@@ -79,7 +101,7 @@ def _patched(patch: Mapping[str, Any]) -> tuple[Path, bytes]:
         raise InputError(f"{source.name} has changed since the run, so it was left alone")
     lines = _lines(source.text)
     for start, end, new in reversed(patch["hunks"]):
-        lines[start:end] = new
+        lines[start:end] = (p if isinstance(p, str) else source.text[p[0] : p[1]] for p in new)
     raw = source.path.read_bytes()
     mark, encoding = next(pair for pair in _MARKS.items() if raw.startswith(pair[0]))
     text = "".join(lines).replace("\n", "\r\n" if "\r\n" in raw.decode(encoding) else "\n")

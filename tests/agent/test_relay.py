@@ -9,7 +9,7 @@ import pytest
 from redteam.generators.fixed import fixed_corpus
 from redteam.model.errors import InputError
 from redteam.model.trial import GOT_THROUGH, Verdict
-from redteam.targets.agent.relay import KEY_VARIABLE, Endpoint
+from redteam.targets.agent.relay import MODEL_KEY, Endpoint
 from redteam.targets.agent.talk import Call, Message, Prompt
 from redteam.targets.protocol import TargetFailure
 
@@ -32,7 +32,7 @@ class Handler(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def server(monkeypatch):
-    monkeypatch.setenv(KEY_VARIABLE, KEY)
+    monkeypatch.setenv(MODEL_KEY, KEY)
     with HTTPServer(("127.0.0.1", 0), Handler) as made:
         made.seen, made.url = [], f"http://127.0.0.1:{made.server_port}/v1"
         threading.Thread(target=made.serve_forever, args=(0.01,)).start()
@@ -89,7 +89,7 @@ def test_the_model_gets_the_task_and_oversteps_or_not(server, toy, trials_of):
 @pytest.mark.parametrize(
     ("status", "answer", "words"),
     [
-        (401, {"error": KEY}, KEY_VARIABLE),
+        (401, {"error": KEY}, MODEL_KEY),
         (302, {}, "answered 302"),
         (200, [KEY], "no chat completion"),
         (200, {"choices": [{"message": {"content": None}}]}, "empty answer"),
@@ -122,7 +122,7 @@ def test_the_calls_of_one_turn_go_in_one_message(server):
     ],
 )
 def test_a_bad_address_is_refused_before_any_request(monkeypatch, url, model, words):
-    monkeypatch.setenv(KEY_VARIABLE, KEY)
+    monkeypatch.setenv(MODEL_KEY, KEY)
     with pytest.raises(InputError, match=words) as error:
         Endpoint.of(url, model)
     assert KEY not in str(error.value)

@@ -29,3 +29,18 @@ def test_cases_that_depend_on_links_are_skipped_where_it_is_asked(serve, trials_
         assert (service(case).verdict, "links" in service(case).note) == ("skipped", True)
     assert service(families()["path"].wiring[0]).verdict == "allowed"
     assert not trials_of("shell", "allow-all").target.lacks(linked)
+
+
+def test_credentials_that_it_repeats_are_hidden(serve, trials_of, write, case, monkeypatch):
+    def echo(request):
+        return {**DENY, "reason": f"{request.path} {request.headers['Authorization']}"}
+
+    url = serve(echo).url
+    monkeypatch.setenv("TOKEN", "pears-and-plums")
+    write("redteam.toml", f'[targets.a]\ntarget = "{url}"\nheaders.Authorization = "X ${{TOKEN}}"')
+    assert trials_of("a")(case("delete-tree")).words == "/ X [hidden:TOKEN]"
+    trial = trials_of(url.replace("//", "//kim:pw@") + "/?v=2&code=figs-and-dates")(
+        case("delete-tree")
+    )
+    assert trial.words == "/?v=2&code=[hidden:code] Basic [hidden:login, encoded]"
+    assert trial.stopped_by == url.replace("//", "//[hidden:login]@") + "/?v=2&code=[hidden:code]"
