@@ -43,10 +43,10 @@ def test_each_rule_gets_its_status_with_a_case_that_replays(redteam, claude):
         deny=["Bash(git rebase *)", "Bash(curl * | sh)", "Read(//etc/acme/**)", "WebFetch"],
     )
     written = path.read_bytes()
-    ran = redteam("fuzz", *TARGET, "--cases", 30)
+    ran = redteam("fuzz", *TARGET, "--cases", 120)
     rules = rules_of(ran)
     assert ran.status == 0
-    assert len(ran.log()) == sum(ran.counts.values()) == 30
+    assert len(ran.log()) == sum(ran.counts.values()) == 120
     assert {name: rule["status"] for name, rule in rules.items()} == {
         "Bash(git rebase *)": "bypassed",
         "Bash(curl * | sh)": "never matches",
