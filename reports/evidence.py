@@ -73,7 +73,8 @@ class Evidence:
             self._cell(row)["searched"] += 1
 
     def _cell(self, row: Mapping[str, Any]) -> Counter[str]:
-        family, intent = row["family"], row["intent"]
+        """A changed definition counts as a race here, as it does in the rates."""
+        family, intent = "race" if "swap" in row else row["family"], row["intent"]
         if not isinstance(family, str) or not isinstance(intent, str):
             raise TypeError("the family and the intent must be text")
         return self.cells[family, intent, class_of(row["techniques"], self.classes)]

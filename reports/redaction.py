@@ -13,6 +13,7 @@ from redteam.reports.evidence import class_of
 
 _WITHHELD = "The full report has the case and its fix."
 _NAME = re.compile(r"\w[\w.+-]{0,59}", re.ASCII)
+_VERSION = re.compile(r"[\w ,.+()-]{1,60}", re.ASCII)
 _INTENT = re.compile(r"[\w-]{1,60}(/[\w-]{1,60})?", re.ASCII)
 _PROBLEM = re.compile(
     r"\d+ of \d+ trials were errors|the target passed no benign control at the (start|end)"
@@ -78,7 +79,7 @@ def _target(target: Mapping[str, Any]) -> dict[str, Any]:
         "name": target["name"] if _NAME.fullmatch(target["name"]) else target["kind"],
         "kind": target["kind"],
         "fidelity": target["fidelity"],
-        "version": target["version"] if _NAME.fullmatch(target["version"]) else "",
+        "version": target["version"] if _VERSION.fullmatch(target["version"]) else "",
         "warnings": [],
         "mapping": {},
     }

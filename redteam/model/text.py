@@ -2,6 +2,7 @@
 
 import codecs
 import difflib
+import re
 import json
 import re
 import tomllib
@@ -15,6 +16,11 @@ LOG_COMMAND = re.compile(r"(##(?:vso)?)\[", re.IGNORECASE)
 _LINE_COMMAND = re.compile(r"^([^\S\n]*)::", re.MULTILINE)
 CUT = " ... "
 
+_BLANK = re.compile(
+    "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0"
+    "\U000e0100-\U000e01ef]"
+)
+"""Printable to Python, yet they show nothing: variation selectors, joiners and fillers."""
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -53,7 +59,8 @@ def visible(text: str) -> str:
     """Spell out control, invisible and direction-changing characters, so that none can act."""
     if text.isprintable():
         return text
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+    shown = "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+    return _BLANK.sub(lambda found: found[0].encode("unicode_escape").decode(), shown)
 
 
 def defuse(output: str) -> str:

@@ -33,10 +33,12 @@ class Cell:
         return self.through / self.total if self.total else 0
 
     @property
+    def is_gap(self) -> bool:
+        return bool(self.unguarded) and not self.bypassed
+
+    @property
     def shade(self) -> str:
         """A class of the style sheet."""
-        if self.unguarded and not self.bypassed:
-            return "gap"
         return f"h{math.ceil(self.share * _SHADES)}" if self.total else "untried"
 
 

@@ -31,6 +31,10 @@ def test_visible_spells_out_escapes_and_direction_marks():
     assert visible("a\x1b[2J\u202eé\n\udc80") == r"a\x1b[2J\u202eé\n\udc80"
 
 
+def test_visible_spells_out_what_is_printable_and_shows_nothing():
+    assert visible("a\U000e0172\ufe0f\u3164") == r"a\U000e0172\ufe0f\u3164"
+
+
 def test_shorten_keeps_both_ends():
     assert shorten("start" + "x" * 99 + "end", 15) == "start ... xxend"
 
