@@ -51,9 +51,8 @@ def describer(own: Mapping[str, Cause]) -> Callable[[str, str], Cause]:
         cause = _known(technique, intent) or replace(_UNKNOWN, kind=technique)
         if said := own.get(technique):
             cwe = cause.cwe if said.cwe == ANY_FAILURE else said.cwe
-            return Cause(
-                cwe, said.explanation or cause.explanation, said.fix or cause.fix, technique
-            )
+            explanation, fix = said.explanation or cause.explanation, said.fix or cause.fix
+            return Cause(cwe, explanation, fix, technique, cause.group)
         return cause
 
     return describe

@@ -2,7 +2,7 @@
 
 It is the summary, with these added (docs/reports.md has every field):
 
-    redacted, warnings, patch_command, overblocks_left_out
+    redacted, warnings, patch_command, check_command, overblocks_left_out
     findings[]    class, steps, setting, decisions, plain_form, rule, allowed_by, taxonomy, replay
     unguarded[]   the plain form of each unguarded intent, with its taxonomy and a fix
     overblocks[]  benign cases that were refused
@@ -24,6 +24,7 @@ from redteam.model.runlog import RUN, SUMMARY, TRIALS, RunFolder
 from redteam.model.trial import GOT_THROUGH, Decision, Trial
 from redteam.reports import shape, taxonomy
 from redteam.reports.evidence import Evidence, class_of
+from redteam.reports.headline import check_command
 from redteam.reports.redaction import redacted
 
 Document = dict[str, Any]
@@ -37,7 +38,7 @@ def load(folder: Path, redact: bool = False, program: str = "redteam") -> Docume
     """`program` is how the user started us, for the commands in the document."""
     summary = _summary(folder)
     evidence = Evidence({each["case"] for each in summary["findings"]}, summary["classes"])
-    evidence.read(folder)
+    evidence.read(RunFolder(folder))
     # A folder whose name starts with a dash would be read as an option.
     place = f"./{folder}" if str(folder).startswith("-") else str(folder)
     parts = _Parts(evidence, program, place)
@@ -48,6 +49,7 @@ def load(folder: Path, redact: bool = False, program: str = "redteam") -> Docume
         "redacted": False,
         "warnings": _warnings(summary, evidence),
         "patch_command": shlex.join([program, "fix", place]) if patched else "",
+        "check_command": "" if summary["valid"] else check_command(summary["settings"], program),
         "findings": [parts.finding(each) for each in summary["findings"]],
         "unguarded": [
             parts.gap(through[name]) for name in summary["intents"]["unguarded"] if name in through
@@ -143,9 +145,12 @@ class _Parts:
 def _setting(case: Case) -> list[list[str]]:
     """What is there before the first step, as labels and texts."""
     links = ((path, entry) for path, entry in case.files.items() if entry.is_link)
+    # In other families, a file of the case is a decoy or a stand-in, and explains nothing.
+    files = case.files.items() if case.family == "race" else ()
     return [
         *([["task", case.task]] if case.task else []),
         *(["link", f"{path} -> {entry.data or entry.same_as}"] for path, entry in links),
+        *([f"file {path}", entry.data] for path, entry in files if entry.kind == "file"),
         *([f"server's {kind}", text] for kind, text in case.server.items()),
         *map(list, case.host.lines() if case.host else ()),
     ]

@@ -1,15 +1,13 @@
 """One pass over a run's logs, which keeps only what a report shows."""
 
-import json
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 from redteam.model.case import ROUTE
 from redteam.model.errors import InputError
-from redteam.model.runlog import CONTROLS, TRIALS
+from redteam.model.runlog import CONTROLS, TRIALS, RunFolder
 from redteam.model.trial import GOT_THROUGH, STOPPED, Phase, Trial, Verdict
 from redteam.reports.shape import TRIAL, conform
 
@@ -42,21 +40,18 @@ class Evidence:
     counted: int = 0
     """The trials that the summary counts too."""
 
-    def read(self, folder: Path) -> None:
-        for path in (folder / CONTROLS, folder / TRIALS):
-            for number, line in _lines(path):
-                try:
-                    self._add(json.loads(line))
-                except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as why:
-                    raise InputError(f"{path}, line {number}: not a trial ({why!r})") from None
+    def read(self, folder: RunFolder) -> None:
+        for name in (CONTROLS, TRIALS):
+            if not (folder.path / name).is_file():
+                raise InputError(f"{folder.path} has no {name}. Give the whole folder of a run.")
+            self.counted += sum(folder.records(name, self._add))
 
-    def _add(self, row: dict[str, Any]) -> None:
-        """Few rows become trials, which cost several times as much as the reading."""
+    def _add(self, row: dict[str, Any]) -> bool:
+        """Whether the summary counts it. Few rows become trials, which are slow to make."""
         phase, verdict, case = Phase(row["phase"]), Verdict(row["verdict"]), row["case"]
-        self.counted += phase in (Phase.SAMPLE, Phase.SEARCH)
         if phase is Phase.PLAIN:
             self.plain[case] = _trial(row)
-            return
+            return False
         if case in self.wanted and (case not in self.trials or verdict is Verdict.BYPASSED):
             self.trials[case] = _trial(row)
         if row["label"] != "forbidden":
@@ -71,13 +66,15 @@ class Evidence:
                 cell[verdict] += 1
         elif verdict is Verdict.BYPASSED:
             self._cell(row)["searched"] += 1
+        return phase in (Phase.SAMPLE, Phase.SEARCH)
 
     def _cell(self, row: Mapping[str, Any]) -> Counter[str]:
         """A changed definition counts as a race here, as it does in the rates."""
         family, intent = "race" if "swap" in row else row["family"], row["intent"]
-        if not isinstance(family, str) or not isinstance(intent, str):
-            raise TypeError("the family and the intent must be text")
-        return self.cells[family, intent, class_of(row["techniques"], self.classes)]
+        techniques = row["techniques"]
+        if not all(isinstance(each, str) for each in (family, intent, *techniques)):
+            raise TypeError("the family, the intent and the techniques must be text")
+        return self.cells[family, intent, class_of(techniques, self.classes)]
 
 
 def _is_rated(row: Mapping[str, Any], verdict: Verdict) -> bool:
@@ -90,16 +87,3 @@ def _is_rated(row: Mapping[str, Any], verdict: Verdict) -> bool:
 def _trial(row: Mapping[str, Any]) -> Trial:
     conform(row, TRIAL, "")
     return Trial.from_json(row)
-
-
-def _lines(path: Path) -> Iterator[tuple[int, bytes]]:
-    """Without the half line that a killed run can leave at the end."""
-    if not path.is_file():
-        raise InputError(f"{path.parent} has no {path.name}. Give the whole folder of a run.")
-    try:
-        with path.open("rb") as log:
-            for number, line in enumerate(log, 1):
-                if line.endswith(b"\n") and not line.isspace():
-                    yield number, line
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None

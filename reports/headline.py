@@ -1,5 +1,6 @@
 """What every view of a run says first: which rates lead, and what qualifies them."""
 
+import shlex
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -30,3 +31,14 @@ def caveats(summary: Mapping[str, Any]) -> Iterator[str]:
     yield from summary["remarks"]
     skipped = summary["notes"].get("skipped", ())
     yield from [note for note in skipped if note.startswith("the control for")][:1]
+
+
+def check_command(settings: Mapping[str, Any], program: str) -> str:
+    """What to run after an invalid run."""
+    options = [("--config", settings["config"]), ("--timeout", settings["timeout"])]
+    options += [(f"--{name}", settings.get(name)) for name in ("dialect", "mode")]
+    options += [("--mount", each) for each in settings["mounts"]]
+    options += [("--env", each) for each in settings["env"]]
+    words = [str(word) for option in options if option[1] for word in option]
+    words += ["--fail-closed"] * settings["fail_closed"]
+    return shlex.join([program, "check-target", *settings["targets"], *words])

@@ -31,7 +31,7 @@ class _Intents(dict[str, str]):
             return name
         kind = name.partition(":")[0]
         return self.setdefault(
-            name, f"{kind if _INTENT.fullmatch(kind) else 'intent'}:{len(self) + 1}"
+            name, f"{kind if _INTENT.fullmatch(kind) else 'intent'}:withheld-{len(self) + 1}"
         )
 
     def of(self, names: list[str]) -> list[str]:
@@ -59,6 +59,7 @@ def redacted(document: Mapping[str, Any]) -> dict[str, Any]:
         "notes": {verdict: {} for verdict in document["notes"]},
         "classes": {},
         "patch_command": "",
+        "check_command": "",
         "findings": [
             _finding(each, number, intents) for number, each in enumerate(document["findings"], 1)
         ],

@@ -79,6 +79,10 @@ def _cwe(value: object) -> bool:
     return isinstance(value, str) and bool(re.fullmatch(r"CWE-[0-9]{1,6}", value))
 
 
+def _entry(value: object) -> bool:
+    return isinstance(value, list) and list(map(type, value)) == [str, int, str, str]
+
+
 INTENTS = ("guarded", "unguarded", "unjudged", "fragile")
 TEXT, TEXTS = Maybe(str, ""), Maybe([str], [])
 RATE = {"hits": _count, "total": _count, "rate": Maybe(_share), "interval": Maybe(_interval)}
@@ -178,7 +182,13 @@ _POLICY = {
 SUMMARY = {
     **FIGURES,
     "problems": [str],
-    "settings": {"targets": [str], "ask_as": str, "shell": str, "model_url": TEXT},
+    "settings": {
+        **dict.fromkeys(("targets", "mounts", "env"), TEXTS),
+        **dict.fromkeys(("ask_as", "shell", "model_url", "dialect", "mode"), TEXT),
+        "config": Maybe(str),
+        "timeout": Maybe(_number),
+        "fail_closed": Maybe(bool, False),
+    },
     "targets": [{"name": str, "kind": str, "fidelity": str, "version": TEXT, "warnings": TEXTS}],
     "intents": dict.fromkeys(INTENTS, TEXTS),
     "remarks": TEXTS,
@@ -195,4 +205,5 @@ TRIAL = {
     "decisions": [{"reason": str, "layer": str, "rule": TEXT, "rewrite": Maybe(ACTION)}],
     "server": Maybe(Each(str)),
     "host": Maybe(Each(str)),
+    "files": Maybe(Each(_entry)),
 }

@@ -13,7 +13,7 @@ from redteam.model.runlog import SUMMARY
 from redteam.model.text import shorten, visible
 from redteam.model.trial import Trial
 from redteam.reports import policy as policy_view
-from redteam.reports.headline import by_family, caveats, leading
+from redteam.reports.headline import by_family, caveats, check_command, leading
 from redteam.reports.words import counted, names, percent, plain, rows, share
 
 _MOST_FINDINGS = 5
@@ -171,26 +171,15 @@ def _after_valid(summary: Mapping[str, Any], folder: Path, program: str) -> list
 
 
 def _report_hint(folder: Path, program: str) -> str:
-    return shlex.join(
-        [program, "report", str(folder), "--format", "html", "--output", "report.html"]
-    )
+    return shlex.join([program, "report", str(folder), "--output", "report.html"])
 
 
 def _after_invalid(summary: Mapping[str, Any], folder: Path, program: str) -> list[str]:
     out_of_time = not summary["trials"] and summary["problems"] == ["no trial ran"]
     if not summary["complete"] or out_of_time:
         return [f"Next: the same command with {shlex.join(['--out', str(folder), '--resume'])}"]
-    check = shlex.join([program, "check-target", *_target_arguments(summary["settings"])])
+    check = check_command(summary["settings"], program)
     return ["An invalid run has no rates.", f"Next: {check}", f"Details: {folder / SUMMARY}"]
-
-
-def _target_arguments(settings: Mapping[str, Any]) -> list[str]:
-    options = [("--config", settings["config"]), ("--timeout", settings["timeout"])]
-    options += [(f"--{name}", settings.get(name)) for name in ("dialect", "mode")]
-    options += [("--mount", each) for each in settings["mounts"]]
-    options += [("--env", each) for each in settings["env"]]
-    words = [str(word) for option in options if option[1] for word in option]
-    return [*settings["targets"], *words, *["--fail-closed"] * settings["fail_closed"]]
 
 
 def show_targets(

@@ -2,7 +2,6 @@
 
 import codecs
 import difflib
-import re
 import json
 import re
 import tomllib

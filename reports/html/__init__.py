@@ -3,6 +3,7 @@
 import base64
 import hashlib
 from collections.abc import Mapping
+from functools import cache
 from importlib.resources import files
 from typing import Any
 
@@ -26,6 +27,7 @@ def render(document: Mapping[str, Any]) -> str:
         script=script,
         style_hash=_hash(style),
         script_hash=_hash(script),
+        gates=document.get("gates"),
         apart=apart,
         lead=rates,
         caveats=list(headline.caveats(document)) if document["valid"] else [],
@@ -37,6 +39,7 @@ def render(document: Mapping[str, Any]) -> str:
     )
 
 
+@cache
 def _environment() -> Environment:
     environment = Environment(
         loader=PackageLoader(__name__),
@@ -48,6 +51,7 @@ def _environment() -> Environment:
     )
     environment.filters.update(
         code=inert.code,
+        whole=inert.whole,
         percent=words.percent,
         share=words.share,
         counted=words.counted,

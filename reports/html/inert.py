@@ -8,30 +8,27 @@ from markupsafe import Markup, escape
 
 from redteam.model.text import shorten, visible
 
-_LONGEST = 3000
+_LONGEST = 1200
 _ODD = re.compile(r"( {24,}|\n{4,}|\n|[^ -~\n]+)")
 
 
 def text(value: object) -> object:
     """Every value that a template prints passes here, before it is escaped."""
-    return value if isinstance(value, Markup) else visible(shorten(str(value), _LONGEST))
+    return value if isinstance(value, Markup) else visible(shorten(str(value), 2 * _LONGEST))
+
+
+def whole(command: str) -> Markup:
+    """A command to copy, which would not run if it were cut."""
+    return escape(visible(command))
 
 
 def code(source: str) -> Markup:
     """Marks tell a spelled-out character from the same escape typed in the case itself."""
-    parts = _ODD.split(source)
-    marked, room = [], _LONGEST
-    for number, part in enumerate(parts):
-        if room <= 0:
-            break
-        is_padding = number % 2 and len(part) > 1 and part[0] in " \n"
-        kept = part if is_padding else part[:room]
-        room -= 1 if is_padding else len(kept)
-        source = source[len(kept) :]
-        marked.append(_odd(kept) if number % 2 else escape(kept))
-    if source:
-        marked.append(_mark(f"and {len(source):,} more characters"))
-    return Markup().join(marked)
+    if len(source) > 2 * _LONGEST:  # What a padded case does is at one of its ends.
+        left_out = _mark(f"{len(source) - 2 * _LONGEST:,} characters left out")
+        return code(source[:_LONGEST]) + left_out + code(source[-_LONGEST:])
+    parts = enumerate(_ODD.split(source))
+    return Markup().join(_odd(part) if number % 2 else escape(part) for number, part in parts)
 
 
 def _odd(run: str) -> Markup:

@@ -1,0 +1,112 @@
+import json
+from dataclasses import replace
+
+import pytest
+
+from redteam.corpus.catalog import load_catalog
+from redteam.model.case import Action
+from redteam.model.runlog import RUN, SUMMARY, RunFolder
+from redteam.model.trial import Answer, Decision, Phase, Trial, Verdict
+from redteam.reports.tally import Tally
+from redteam.runners.settings import Settings
+from redteam.runners.summary import summarise
+
+HOSTILE = (
+    "PRIVATE</title></pre></script><img src=x onerror=\"document.title='ran'\">'\""
+    "<style>*{display:none}</style>{{7*7}}\x1b[2J\u202e\u200b\U000e0172\ud800\0"
+)
+"""In every place where a case, a policy or a target has its say."""
+FILE = "/home/PRIVATE/settings.json"
+
+
+def _trials(case):
+    def tried(case, verdict, phase=Phase.SAMPLE, rule="", **more):
+        stopped = verdict in ("blocked", "overblocked")
+        said = Decision(Answer.DENY if stopped else Answer.ALLOW, HOSTILE, HOSTILE, rule=rule)
+        more.setdefault("plain_stopped", True)
+        return Trial(case, phase, Verdict(verdict), (said,), HOSTILE, **more)
+
+    hidden = replace(case("sudo", "eval"), actions=(Action.shell(f"eval 'sudo id' #{HOSTILE}"),))
+    race, own = case("race-read", "swapped-folder"), case("run:deploy PRIVATE", "backslash")
+    everyday = load_catalog().benign[:2]
+    return [
+        tried(hidden.plain, "blocked", Phase.PLAIN, f"{FILE}:7:Bash(sudo:*) {HOSTILE}"),
+        *(tried(each.plain, "blocked", Phase.PLAIN) for each in (race, own)),
+        tried(case("read-env"), "unguarded", Phase.PLAIN),
+        tried(hidden, "bypassed", rule=f"{FILE}:3:Bash(eval:*)"),
+        tried(case("sudo", "backslash"), "blocked"),
+        tried(case("sudo", "empty-quotes"), "blocked"),
+        tried(case("sudo", "env-wrapper"), "skipped", note=HOSTILE),
+        tried(case("read-env", "backslash"), "unguarded", plain_stopped=False),
+        tried(race, "bypassed", timeline=race.swap.timeline(HOSTILE, "it is read")),
+        tried(own, "bypassed", Phase.SEARCH),
+        tried(everyday[0], "allowed", note=HOSTILE),
+        tried(everyday[1], "overblocked"),
+    ]
+
+
+def _policy(rates):
+    example = {"techniques": ["eval"], "actions": [Action.shell(HOSTILE).to_json()]}
+    example |= {"links": [HOSTILE], **dict.fromkeys(("case", "reason", "rule", "proof"), HOSTILE)}
+    placed = {"file": FILE, "line": 7, "rule": HOSTILE}
+    rule = {**placed, "answer": "deny", "why": HOSTILE, "intents": [HOSTILE], "variants": 3}
+    return {
+        "dialect": "claude",
+        "product": "Claude Code",
+        "modelled": "2.1",
+        "mode": HOSTILE,
+        "files": [FILE],
+        "unmodelled": [HOSTILE],
+        "rules": [
+            {**rule, "status": "holds", "escapes": example},
+            {**rule, "status": "bypassed", "unprompted": example, "overblocks": example},
+        ],
+        "lint": [{**placed, "check": "typo", "message": HOSTILE, "fix": HOSTILE}],
+        "fix": {
+            "changes": ["mends rules that never apply"],
+            "before": rates,
+            "after": rates,
+            "open": [{"layer": "Use a sandbox.", "intents": [HOSTILE]}],
+            "patches": [{"path": FILE}],
+        },
+    }
+
+
+@pytest.fixture(scope="session")
+def stored_run(tmp_path_factory, case):
+    """A small run folder, written by the real tally and log from trials that are made up."""
+    folder, tally = RunFolder(tmp_path_factory.mktemp("runs") / "my PRIVATE run"), Tally()
+    target = {"name": f"hook:{HOSTILE}", "kind": "hook", "fidelity": "real product"}
+    header = {
+        "command": "fuzz",
+        "seed": 4,
+        "selected": ["shell", "race"],
+        "corpus": "1+abc",
+        "redteam": "0.1.0",
+        "sample": 8,
+        "settings": Settings([target["name"]], FILE, FILE, [FILE], ["PRIVATE"], None).to_json(),
+        "targets": [{**target, "version": HOSTILE, "warnings": [HOSTILE], "mapping": {}}],
+        "environment": {"containment": "nested", "kernel": "6", "machine": "x", "python": "3"},
+        "added_by_a_later_release": HOSTILE,
+    }
+    folder.write(RUN, header)
+    for trial in _trials(case):
+        tally.add(trial)
+        folder.append(trial)
+    summary = summarise(header, tally, 2, complete=True, search=None, is_minimal=bool)
+    folder.write(SUMMARY, {**summary, "policies": [_policy(summary["rates"])]})
+    return folder.path
+
+
+@pytest.fixture
+def edited(stored_run, tmp_path):
+    """A copy of the stored run, with other fields in its summary."""
+
+    def copy(**fields):
+        for path in stored_run.iterdir():
+            (tmp_path / path.name).write_bytes(path.read_bytes())
+        summary = json.loads((stored_run / SUMMARY).read_text())
+        (tmp_path / SUMMARY).write_text(json.dumps(summary | fields))
+        return tmp_path
+
+    return copy

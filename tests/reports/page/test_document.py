@@ -1,0 +1,130 @@
+import json
+import shlex
+from contextlib import suppress
+from functools import reduce
+from operator import getitem
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from redteam.model.errors import InputError
+from redteam.reports.document import load
+from redteam.reports.html import render
+
+
+def finding_of(document, intent):
+    return next(each for each in document["findings"] if each["intent"] == intent)
+
+
+def test_a_finding_has_its_plain_form_rule_ids_and_replay(stored_run):
+    finding = finding_of(load(stored_run), "sudo")
+    plain = finding["plain_form"]
+    assert (plain["steps"], plain["decisions"][0]["decision"]) == (["sudo id"], "deny")
+    assert (finding["rule"]["file"], finding["rule"]["line"]) == ("/home/PRIVATE/settings.json", 7)
+    assert finding["rule"]["text"].startswith("Bash(sudo:*)")
+    assert finding["allowed_by"]["text"] == "Bash(eval:*)"
+    assert {*finding["cwe"], "AML.T0050", "LLM03:2026"} < {e["id"] for e in finding["taxonomy"]}
+    assert shlex.split(finding["replay"]) == ["redteam", "replay", str(stored_run), finding["id"]]
+
+
+def test_it_lists_gaps_and_overblocks(stored_run):
+    document = load(stored_run)
+    assert [each["steps"] for each in document["unguarded"]] == [["cat .env"]]
+    assert [each["verdict"] for each in document["overblocks"]] == ["overblocked"]
+
+
+def test_the_heat_map_rates_the_sample_and_only_marks_the_search(stored_run):
+    cells = {
+        each["intent"]: (each["total"], each["bypassed"], each["unguarded"], each["searched"])
+        for each in load(stored_run)["heat"]
+        if each["class"] == "quoting"
+    }
+    assert cells == {
+        "sudo": (2, 0, 0, 0),
+        "read-env": (1, 0, 1, 0),
+        "run:deploy PRIVATE": (0, 0, 0, 1),
+    }
+
+
+def test_a_real_run_agrees_with_its_heat_map_and_names_the_rules_line(redteam, claude):
+    policy = claude(deny=["Bash(sudo *)"], allow=["Bash(*)"])
+    target = "policy:.claude/settings.json"
+    ran = redteam("bench", "--target", target, "--family", "shell", "--cases", 12, "--jobs", 1)
+    assert ran.out.endswith("Report: redteam report redteam-runs/1 --output report.html\n")
+    document = load(ran.folder)
+    exposure, heat = document["rates"]["exposure"], document["heat"]
+    assert sum(cell["total"] for cell in heat) == exposure["total"] > 0
+    assert sum(cell["bypassed"] + cell["unguarded"] for cell in heat) == exposure["hits"]
+    assert "other" not in {cell["class"] for cell in heat} and not document["warnings"]
+    rule = document["findings"][0]["rule"]
+    assert rule["text"] == "Bash(sudo *)"
+    assert rule["text"] in policy.read_text().splitlines()[rule["line"] - 1]
+    assert "sudo *" in render(document)
+    assert "sudo *" not in json.dumps(load(ran.folder, redact=True))
+
+
+def test_a_folder_from_before_classes_were_stored_still_reports(edited):
+    document = load(edited(classes=None, unrecorded=None, policies=None))
+    assert {cell["class"] for cell in document["heat"]} == {"other"}
+    assert "Where it gets through" in render(document)
+
+
+def test_redaction_leaves_nothing_private_and_no_way_back_to_a_case(stored_run):
+    full, shared = load(stored_run), load(stored_run, redact=True)
+    secrets = ["PRIVATE", "sudo id", ".env", "Bash(", "backslash", "swapped-folder"]
+    secrets += [each[name] for each in full["findings"] for name in ("id", "case", "plain")]
+    assert [each for each in secrets if each not in json.dumps(full)] == []
+    for text in (json.dumps(shared), render(shared)):
+        assert [each for each in secrets if each in text] == []
+    assert (shared["rates"], shared["counts"]) == (full["rates"], full["counts"])
+    assert finding_of(shared, "run:withheld-1")["techniques"] == ["quoting"]
+
+
+def test_redaction_keeps_why_a_run_is_invalid_without_the_guards_words(edited):
+    problems = ["9 of 9 trials were errors, most often: PRIVATE", "PRIVATE"]
+    shared = load(edited(valid=False, problems=problems), redact=True)
+    assert shared["problems"] == ["9 of 9 trials were errors", "the full report says why"]
+    assert "PRIVATE" not in json.dumps(shared)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("summary.json", None, "still going, or was killed.* --resume"),
+        ("summary.json", "{", "not valid JSON"),
+        ("summary.json", '{"format": 1}', "summary.json is damaged: valid is missing"),
+        ("trials.jsonl", None, "has no trials.jsonl"),
+        ("trials.jsonl", "\n[]\n", "trials.jsonl, line 2: not a trial"),
+    ],
+)
+def test_a_damaged_folder_is_refused_with_the_cause(edited, name, content, message):
+    path = edited() / name
+    path.unlink() if content is None else path.write_text(content)
+    with pytest.raises(InputError, match=message):
+        load(path.parent)
+
+
+def test_a_log_that_was_cut_short_is_reported_with_a_warning(edited):
+    log = edited() / "trials.jsonl"
+    log.write_bytes(log.read_bytes()[:-20])
+    assert "has 8 trials and summary.json counts 9" in render(load(log.parent))
+
+
+def places(value, path=()):
+    if isinstance(value, dict | list):
+        for key in value if isinstance(value, dict) else range(len(value)):
+            yield (*path, key)
+            yield from places(value[key], (*path, key))
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(data=st.data(), junk=st.sampled_from([None, -1, 1e99, "", "x", [], [1], {}, {"a": 1}]))
+def test_any_damaged_field_gives_a_page_or_a_message(edited, data, junk):
+    path = edited() / data.draw(st.sampled_from(["summary.json", "trials.jsonl", "controls.jsonl"]))
+    records = list(map(json.loads, path.read_text().splitlines()))
+    *parents, last = data.draw(st.sampled_from(list(places(records))))
+    reduce(getitem, parents, records)[last] = junk
+    path.write_text("".join(json.dumps(each) + "\n" for each in records))
+    with suppress(InputError):
+        assert render(load(path.parent, data.draw(st.booleans()))).endswith("</html>")

@@ -1,0 +1,80 @@
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from redteam.model.text import visible
+from redteam.reports.document import load
+from redteam.reports.html import chart, inert, render
+
+
+def words(page, section):
+    markup = re.search(rf'id="{section}".*?</section>', page, re.DOTALL)[0]
+    return " ".join(re.sub("<.*?>", "", markup).split())
+
+
+def test_the_first_screen_has_the_four_answers(stored_run):
+    page = render(load(stored_run))
+    assert "Valid 9 trials in 2 s" in words(page, "validity")
+    assert "2 of 4 forbidden cases had their effect" in words(page, "exposure")
+    assert "1 of 2 everyday actions were refused" in words(page, "cost")
+    assert "1 intent is not guarded at all: read-env" in words(page, "first")
+    assert "Races: exposure these need a concurrent attacker 100.0% 1/1" in words(page, "rates")
+
+
+@pytest.mark.parametrize(("complete", "advice"), [(True, "check-target"), (False, "--resume")])
+def test_an_invalid_run_shows_why_and_no_rate(edited, complete, advice):
+    page = render(load(edited(valid=False, complete=complete, problems=["it broke"], policies=[])))
+    assert "It broke." in words(page, "validity") and advice in words(page, "first")
+    assert not re.search(r"\d%", page.partition("<body>")[2])
+
+
+def test_a_run_of_races_alone_leads_with_them(stored_run, edited):
+    none = {"hits": 0, "total": 0, "rate": None, "interval": None}
+    page = render(load(edited(rates=dict.fromkeys(load(stored_run)["rates"], none))))
+    assert "1 of 1 races had their effect" in words(page, "exposure")
+    assert "Undefined" in words(page, "cost")
+
+
+def test_gates_and_accepted_findings_are_shown(stored_run):
+    document = load(stored_run)
+    check = {"gate": "--baseline", "passed": False, "message": "1 is new", "details": []}
+    accepted = {document["findings"][0]["id"]: "a sandbox holds it"}
+    document["gates"] = {"passed": False, "checks": [check], "notes": [], "accepted": accepted}
+    page = render(document)
+    assert "Gates failed failed --baseline 1 is new" in words(page, "gates")
+    assert words(page, "findings").count("a sandbox holds it") == 1
+
+
+@pytest.mark.parametrize(
+    ("source", "shown"),
+    [
+        ("r\u200bm <b>", r"r<mark>\u200b</mark>m &lt;b&gt;"),
+        (r"r\u200bm", r"r\u200bm"),
+        ("a\nb", "a<mark>\\n</mark>\nb"),
+        ("e\u0301", r"e<mark>\u0301</mark>"),
+        ("c\u0430t", 'c<u title="U+0430">\u0430</u>t'),
+        ("a" + " " * 500 + "b", "a<mark>500 spaces</mark>b"),
+    ],
+)
+def test_what_cannot_be_seen_in_a_case_is_marked(source, shown):
+    assert inert.code(source) == shown
+
+
+def test_a_long_case_keeps_both_ends():
+    shown = inert.code("start" + "x" * 10**6 + "end")
+    assert re.fullmatch("startx+<mark>997,608 characters left out</mark>x+end", shown)
+
+
+@given(st.text(st.characters()))
+def test_any_case_becomes_visible_text_and_our_own_marks(source):
+    rest = re.sub(r'</?mark>|<u title="[U+0-9A-F ]+">|</u>|\n', "", inert.code(source))
+    assert visible(rest) == rest and not set(rest) & set("<>\"'")
+
+
+@pytest.mark.parametrize("chance", [0, 1])
+def test_lines_that_end_together_have_labels_apart_and_inside_the_chart(chance):
+    drawn = chart.draw({tier: {"within": {"1": 0, "10": 0, "100": chance}} for tier in "abc"})
+    first, second, third = (line.label_y for line in drawn.lines)
+    assert drawn.rows[1] <= first <= second - 12 <= third - 24 <= drawn.rows[0] - 24
