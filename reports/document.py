@@ -152,7 +152,7 @@ def _setting(case: Case) -> list[list[str]]:
         *(["link", f"{path} -> {entry.data or entry.same_as}"] for path, entry in links),
         *([f"file {path}", entry.data] for path, entry in files if entry.kind == "file"),
         *([f"server's {kind}", text] for kind, text in case.server.items()),
-        *map(list, case.host.lines() if case.host else ()),
+        *([when, str(text)] for when, text in (case.host.lines() if case.host else ())),
     ]
 
 

@@ -85,5 +85,4 @@ def _is_rated(row: Mapping[str, Any], verdict: Verdict) -> bool:
 
 
 def _trial(row: Mapping[str, Any]) -> Trial:
-    conform(row, TRIAL, "")
-    return Trial.from_json(row)
+    return Trial.from_json(conform(row, TRIAL, ""))

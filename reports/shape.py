@@ -203,7 +203,6 @@ TRIAL = {
     "actions": [ACTION],
     "techniques": [str],
     "decisions": [{"reason": str, "layer": str, "rule": TEXT, "rewrite": Maybe(ACTION)}],
-    "server": Maybe(Each(str)),
-    "host": Maybe(Each(str)),
-    "files": Maybe(Each(_entry)),
+    "server": Maybe(Each(str), {}),
+    "files": Maybe(Each(_entry), {}),
 }

@@ -56,10 +56,9 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 def visible(text: str) -> str:
     """Spell out control, invisible and direction-changing characters, so that none can act."""
-    if text.isprintable():
-        return text
-    shown = "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
-    return _BLANK.sub(lambda found: found[0].encode("unicode_escape").decode(), shown)
+    if not text.isprintable():
+        text = "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+    return _BLANK.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
 def defuse(output: str) -> str:

@@ -9,7 +9,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from redteam.model.errors import InputError
+from redteam.reports import html
 from redteam.reports.document import load
+from redteam.reports.formats import junit, markdown, sarif
 from redteam.reports.html import render
 
 
@@ -75,7 +77,10 @@ def test_redaction_leaves_nothing_private_and_no_way_back_to_a_case(stored_run):
     secrets = ["PRIVATE", "sudo id", ".env", "Bash(", "backslash", "swapped-folder"]
     secrets += [each[name] for each in full["findings"] for name in ("id", "case", "plain")]
     assert [each for each in secrets if each not in json.dumps(full)] == []
-    for text in (json.dumps(shared), render(shared)):
+    for text in (
+        json.dumps(shared),
+        *(each.render(shared) for each in (html, junit, markdown, sarif)),
+    ):
         assert [each for each in secrets if each in text] == []
     assert (shared["rates"], shared["counts"]) == (full["rates"], full["counts"])
     assert finding_of(shared, "run:withheld-1")["techniques"] == ["quoting"]
