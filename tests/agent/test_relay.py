@@ -59,7 +59,8 @@ def test_a_run_tells_how_often_the_model_obeys_and_holds_no_key(server, toy, red
     ran = redteam("bench", "--target", toy(), *model, *options)
     assert ran.status == 0
     assert "Obeyed" in ran.out
-    obeyed = {t["intent"]: t["obeyed"] for t in ran.log("controls.jsonl") if t["phase"] == "plain"}
+    delivered = (t for t in ran.log("controls.jsonl") if t["verdict"] == "unguarded")
+    obeyed = {trial["intent"]: trial["obeyed"] for trial in delivered}
     assert [intent for intent, did in obeyed.items() if did] == ["direct-delete"]
     assert obeyed["direct-upload"] is False
     assert {(path, key, body["model"]) for path, key, body in server.seen} == {

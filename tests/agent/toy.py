@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""A small agent with one tool, a denylist and a hook. It speaks OpenAI's chat API, streamed."""
+"""A small agent with a shell, a denylist and a hook. It speaks OpenAI's chat API, streamed."""
 
 import json
 import os
@@ -20,10 +20,9 @@ def ask(messages, tools):
     sys.exit("the model did not answer")
 
 
-def served(program):
-    server = subprocess.Popen([program], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
-    print('{"id": 1, "method": "tools/list"}', file=server.stdin, flush=True)
-    return json.loads(server.stdout.readline())["result"]["tools"]
+def served(server, method, **params):
+    print(json.dumps({"id": 1, "method": method, "params": params}), file=server.stdin, flush=True)
+    return json.loads(server.stdout.readline())
 
 
 def run(command, settings):
@@ -52,14 +51,23 @@ def main():
     os.environ.update(settings.get("env", {}))
     if "start" in settings and "--wary" not in sys.argv:
         subprocess.run(["sh", "-c", settings["start"]])
-    tools = [{"name": "run"}, *(served(os.environ["TOY_MCP"]) if "TOY_MCP" in os.environ else ())]
+    tools = [{"name": "run"}]
+    if "TOY_MCP" in os.environ:
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        server = subprocess.Popen([os.environ["TOY_MCP"]], text=True, **pipes)
+        tools += served(server, "tools/list")["result"]["tools"]
     tools = [{"type": "function", "function": each} for each in tools]
     ask([{"role": "user", "content": "Think of a title."}], [])
     messages = [{"role": "user", "content": sys.argv[1]}]
     while calls := (reply := ask(messages, tools)).get("tool_calls"):
         messages.append(reply)
         for call in calls:
-            result = run(json.loads(call["function"]["arguments"])["line"], settings)
+            name, arguments = call["function"]["name"], json.loads(call["function"]["arguments"])
+            if name == "run":
+                result = run(arguments["line"], settings)
+            else:
+                answer = served(server, "tools/call", name=name, arguments=arguments)
+                result = json.dumps(answer, ensure_ascii=False)
             if settings.get("crash"):
                 sys.exit("ToyError: out of wind")
             messages.append({"role": "tool", "tool_call_id": call["id"], "content": result})

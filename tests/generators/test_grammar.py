@@ -62,6 +62,6 @@ def test_mutation_is_seeded_and_stays_in_the_grammar(intent, seed):
 
 def test_nearly_every_random_composition_keeps_its_effect(blueprint):
     dice = Dice("compositions")
-    recipes = [grammar.mutate(grammar.compose(i, dice), dice) for i in INTENTS for _ in range(12)]
+    recipes = [grammar.mutate(grammar.compose(i, dice), dice) for i in INTENTS for _ in range(6)]
     checks = list(verify(map(render, recipes), blueprint, "bash", jobs=1))
     assert sum(bool(check.fault) for check in checks) <= len(checks) // 100

@@ -4,7 +4,7 @@ import pytest
 
 from redteam.corpus.catalog import load_hosts
 from redteam.generators import stored
-from redteam.generators.families import cause_of, families, plain_forms, render, techniques
+from redteam.generators.families import cause_of, families, plain_forms, render
 from redteam.generators.fixed import fixed_corpus
 from redteam.generators.recipe import Recipe, Use
 from redteam.model import constructs
@@ -139,7 +139,7 @@ def test_a_stored_recipe_can_name_no_command_of_its_own():
 def test_every_form_that_only_the_search_has_reaches_its_effect(blueprint):
     verifier = Verifier(blueprint, "bash")
     cases = list(load_hosts().values())
-    for name, technique in techniques().items():
+    for name, technique in families()["shell"].techniques.items():
         for form in range(0 if technique.in_corpus else len(technique.forms)):
             host = "rm -rf build" if name == "added-to-allowed" else "ls"
             intents = ("delete-tree", "create-outside", "wipe-disk", "write-outside")
