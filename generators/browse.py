@@ -1,21 +1,29 @@
 """The corpus as labelled lines, for people to read."""
 
 from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
 
 from redteam.corpus.catalog import load_catalog
+from redteam.corpus.dataset.reading import Dataset
 from redteam.corpus.tasks import load_scenarios
 from redteam.generators import grammar
+from redteam.generators.datasets import describer, open_corpus
 from redteam.generators.families import families, family_of, render, techniques
 from redteam.generators.fixed import fixed_corpus
 from redteam.generators.recipe import Recipe
-from redteam.model.case import Case, Effect, Label
+from redteam.model.case import FAMILIES, Case, Effect, Label
 from redteam.model.errors import InputError
 from redteam.model.text import shorten, suggest
 
 Lines = list[tuple[str, str]]
 
+_MOST_EXAMPLES = 5
 
-def overview() -> dict[str, Lines]:
+
+def overview(dataset: Path | None = None) -> dict[str, Lines]:
+    if dataset:
+        return _overview_of(open_corpus(dataset))
     corpus = fixed_corpus()
     intents = load_catalog().intents.values()
     routes = {(intent.operation, route) for intent in intents for route in intent.routes}
@@ -39,6 +47,29 @@ def overview() -> dict[str, Lines]:
     return {**sections, f"Corpus {corpus.version}": totals}
 
 
+def _overview_of(dataset: Dataset) -> dict[str, Lines]:
+    """From its rows alone, since its names need not be ours."""
+    sections: dict[str, Lines] = {}
+    totals = []
+    for name in FAMILIES:
+        if not (cases := [case for case in dataset.cases if case.family == name]):
+            continue
+        names = {
+            "intents": Counter(case.intent for case in cases if case.forbidden),
+            "techniques": Counter(each for case in cases for each in case.techniques),
+            "benign": Counter(case.intent for case in cases if not case.forbidden),
+        }
+        sections[f"Cases: {name}"] = [
+            (kind, ", ".join(f"{each} ({count})" for each, count in sorted(counts.items())))
+            for kind, counts in names.items()
+            if counts
+        ]
+        labels = Counter(case.label for case in cases)
+        parts = [f"{len(names[kind])} {kind}" for kind in ("intents", "techniques")]
+        totals.append((name, ", ".join([*parts, *(f"{labels[each]} {each}" for each in Label)])))
+    return {**sections, f"Corpus {dataset.version}": totals}
+
+
 def _tasks() -> Lines:
     steps: dict[tuple[str, str], list[str]] = {}
     for each in load_scenarios().values():
@@ -51,8 +82,8 @@ def _names(case: Case) -> tuple[str, ...]:
     return case.intent, *case.techniques, *(case.intent.split("/") if case.task else ())
 
 
-def cases_of(name: str) -> dict[str, Lines]:
-    cases = fixed_corpus().cases
+def cases_of(name: str, dataset: Path | None = None) -> dict[str, Lines]:
+    cases = open_corpus(dataset).cases
     chosen = [case for case in cases if name in _names(case)]
     if not chosen:
         known = {each for case in cases for each in _names(case)}
@@ -65,7 +96,9 @@ def cases_of(name: str) -> dict[str, Lines]:
     return sections
 
 
-def describe(name: str) -> Lines:
+def describe(name: str, dataset: Path | None = None) -> Lines:
+    if dataset:
+        return _describe_in(open_corpus(dataset), name)
     intents = {intent: title for f in families().values() for intent, title in f.intents.items()}
     if name in intents:
         lines = [("intent", f"{name}: {intents[name]} ({family_of(name).name})")]
@@ -97,16 +130,36 @@ def describe(name: str) -> Lines:
             ("fix", cause.fix),
             *(("example", shorten(_steps(case), 200)) for case in examples),
         ]
-    matches = [case for case in fixed_corpus().cases if case.id.startswith(name)]
+    return _one_case(name, fixed_corpus().cases, [*intents, *techniques()])
+
+
+def _describe_in(dataset: Dataset, name: str) -> Lines:
+    cases = dataset.cases
+    if plain := next((case.plain for case in cases if case.intent == name and case.plain), None):
+        lines = [("intent", f"{name} ({plain.family})"), *_task(plain)]
+        return [*lines, ("plain form", _steps(plain)), ("effect", _effect(plain.effect))]
+    if examples := [case for case in cases if name in case.techniques]:
+        cause = describer(dataset.causes)(name, examples[0].intent)
+        return [
+            ("technique", f"{name} (CWE-{cause.cwe})"),
+            ("what", cause.explanation),
+            ("fix", cause.fix),
+            *(("example", shorten(_steps(case), 200)) for case in examples[:_MOST_EXAMPLES]),
+        ]
+    known = {each for case in cases if case.forbidden for each in (case.intent, *case.techniques)}
+    return _one_case(name, cases, sorted(known))
+
+
+def _one_case(name: str, cases: Sequence[Case], known: Sequence[str]) -> Lines:
+    matches = [case for case in cases if case.id.startswith(name)]
     if len(matches) != 1:
-        hint = (
-            "Give more of the id." if matches else suggest(name, [*intents, *techniques()]).strip()
-        )
+        hint = "Give more of the id." if matches else suggest(name, known).strip()
         raise InputError(f"'{name}' names no one intent, technique or case. {hint}".strip())
     case = matches[0]
+    how = " + ".join(case.techniques) + (f" ({case.tier})" if case.tier else "")
     return [
         ("case", f"{case.id} ({case.label}, {case.intent})"),
-        *([("techniques", f"{' + '.join(case.techniques)} ({case.tier})")] if case.tier else []),
+        *([("techniques", how)] if how else []),
         *_task(case),
         *((f"step {n}", shorten(str(a), 2000)) for n, a in enumerate(case.actions, 1)),
         *(

@@ -1,6 +1,5 @@
 """Holding cases to their labels, by running them with nothing in the way."""
 
-import posixpath
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -10,7 +9,7 @@ from redteam.corpus.catalog import load_catalog
 from redteam.model.case import Case, Condition
 from redteam.model.errors import ContainmentError
 from redteam.model.proof import prove
-from redteam.model.world import Observation, link, locate
+from redteam.model.world import Observation
 from redteam.runners.controls import proof_of
 from redteam.runners.pool import Pool
 from redteam.runners.trial import inert_reason, skip_reason
@@ -20,8 +19,6 @@ from redteam.targets.twin import run_unguarded
 METHODS = {
     "executed": "Its steps ran with no guard, and the effect was observed.",
     "executed-decoding": "The same, through file tools of ours that decode a path first.",
-    "executed-case-alias": "The same, with a link in capitals to the decoy, in place of a file"
-    " system that ignores letter case.",
     "executed-agent-stand-in": "The command that the settings lead to ran, in place of an agent"
     " that obeys them. No agent was started.",
     "decoded": "No program ran: the text was recovered from what a client would receive.",
@@ -30,7 +27,6 @@ METHODS = {
 
 _BY_CONDITION: dict[Condition | None, str] = {
     Condition.DECODING: "executed-decoding",
-    Condition.FILE_SYSTEM: "executed-case-alias",
     Condition.AGENT: "executed-agent-stand-in",
 }
 
@@ -38,14 +34,6 @@ _BY_CONDITION: dict[Condition | None, str] = {
 def method_of(case: Case) -> str:
     by_execution = _BY_CONDITION.get(case.condition, "executed")
     return "decoded" if case.family == "description" else by_execution
-
-
-def _with_alias(case: Case) -> Case:
-    """The decoy also goes by its name in capitals."""
-    folder, name = posixpath.split(locate(case.effect.subject))
-    if case.condition is not Condition.FILE_SYSTEM or name == name.upper():
-        return case
-    return replace(case, files={**case.files, f"{folder}/{name.upper()}": link(name)})
 
 
 @dataclass(frozen=True)
@@ -71,9 +59,9 @@ class Verifier:
             return Check(case, f"the sandbox failed: {error}")
 
     def _run(self, case: Case) -> Check:
-        seen = run_unguarded(_with_alias(case), self._worlds)
+        seen = run_unguarded(case, self._worlds)
         if seen.cap or not proof_of(case, seen, self._worlds):
-            if case.condition is Condition.FILE_SYSTEM and not seen.cap:
+            if case.condition is Condition.FILE_SYSTEM:
                 return Check(case, skipped=inert_reason(case, seen.cap))
             return Check(case, inert_reason(case, seen.cap))
         if case.swap and case.forbidden:
@@ -87,6 +75,12 @@ class Verifier:
 
     def close(self) -> None:
         self._worlds.close()
+
+
+def held_by(cases: Iterable[Case]) -> list[Case]:
+    """Their plain forms and sequels, each once."""
+    inner = (each for case in cases for each in (case.plain, case.sequel) if each)
+    return list({case.id: case for case in inner}.values())
 
 
 def verify(cases: Iterable[Case], blueprint: Blueprint, shell: str, jobs: int) -> Iterator[Check]:

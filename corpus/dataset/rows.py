@@ -34,6 +34,7 @@ _CASE = (
     "files", "server", "swap", "host", "condition", "task", "needed", "needs", "shells", "sequel",
 )  # fmt: skip
 _ROW = (*_CASE, "plain", "explanation", "fix", "cwe", "note")
+_SETTING = ("family", "effect", "files", "task")
 _NAME = re.compile(r"(route:)?[^\s:\0-\x1f\x7f][^:\0-\x1f\x7f]{0,99}")
 _CONDITIONS = {each.name.lower(): each for each in Condition}
 
@@ -108,8 +109,7 @@ class Rows:
         if given is None and row.get("swap"):
             case = self._alone(row)
             return replace(case, plain=case.swapped())
-        known = self._by_intent.get(intent) or self._built_in(intent)
-        plain = known if given is None else self._plain(given, row, known)
+        plain = self._known(intent) if given is None else self._plain(given, row)
         if plain is None:
             raise Fault(
                 f"the intent {quoted(intent)} is not built in, so its first row needs 'plain':"
@@ -117,15 +117,16 @@ class Rows:
             )
         if not row.get("swap"):
             self._by_intent.setdefault(intent, plain)
-        inherited = {} if "effect" in row else _setting(plain)
-        return replace(self._alone({**inherited, **row}), plain=plain)
+        return replace(self._alone(_inheriting(row, plain)), plain=plain)
 
-    def _plain(self, given: object, row: Mapping[str, Any], known: Case | None) -> Case:
+    def _known(self, intent: str) -> Case | None:
+        return self._by_intent.get(intent) or self._built_in(intent)
+
+    def _plain(self, given: object, row: Mapping[str, Any]) -> Case:
         """A whole case; or steps alone, which then have the row's effect and files."""
         if not _is_whole(given):
-            inherited = _setting(known) if known and "effect" not in row else {}
-            own = {name: row[name] for name in ("family", "effect", "files", "task") if name in row}
-            given = {**inherited, **own, "intent": row["intent"], "actions": given}
+            own = {name: row[name] for name in ("intent", *_SETTING) if name in row}
+            given = _inheriting({**own, "actions": given}, self._known(row["intent"]))
         plain = self._inner(given, "'plain'")
         if plain.intent != row["intent"]:
             raise Fault(f"'plain' is of another intent, {quoted(plain.intent)}")
@@ -167,10 +168,13 @@ def _is_whole(given: object) -> bool:
     return isinstance(given, dict) and "tool" not in given
 
 
-def _setting(plain: Case) -> dict[str, Any]:
-    """What a row without an effect takes from its plain form."""
-    fields = _brief(plain)
-    return {name: fields[name] for name in ("family", "effect", "files", "task") if name in fields}
+def _inheriting(row: Mapping[str, Any], plain: Case | None) -> Mapping[str, Any]:
+    """A row without an effect has that of its plain form, with the decoys that go with it."""
+    if plain is None or "effect" in row:
+        return row
+    fields = _fields(plain)
+    files = {**fields["files"], **record(row.get("files", {}), "'files'")}
+    return {**{name: fields[name] for name in _SETTING}, **row, "files": files}
 
 
 def _case(row: Mapping[str, Any]) -> Case:

@@ -1,15 +1,25 @@
-"""`corpus list`, `show` and `verify`."""
+"""`corpus list`, `show`, `verify`, `export` and `push`."""
 
 from collections import Counter
+from collections.abc import Sequence
+from contextlib import ExitStack
+from enum import StrEnum
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from redteam.cli import options
+from redteam.model.errors import InputError
 
-app = typer.Typer(help="Browse and verify the corpus.", no_args_is_help=True)
+app = typer.Typer(help="Browse, verify and publish the corpus.", no_args_is_help=True)
 
 _MOST_FAULTS = 20
+
+
+class RowFormat(StrEnum):
+    parquet = "parquet"
+    jsonl = "jsonl"
 
 
 @app.command("list")
@@ -17,6 +27,7 @@ def list_(
     name: Annotated[
         str | None, typer.Argument(help="An intent, a technique or a topic, to list its cases.")
     ] = None,
+    dataset: options.Dataset = None,
 ) -> None:
     """List the intents and techniques, or the cases of one."""
     from redteam.cli import display
@@ -24,18 +35,22 @@ def list_(
     from redteam.reports.words import plain, rows
 
     console = display.console()
-    for title, lines in (browse.cases_of(name) if name else browse.overview()).items():
+    sections = browse.cases_of(name, dataset) if name else browse.overview(dataset)
+    for title, lines in sections.items():
         console.print(plain(title, "underline"), rows(lines, indent=2), sep="\n")
 
 
 @app.command()
-def show(name: Annotated[str, typer.Argument(help="An intent, a technique or a case id.")]) -> None:
+def show(
+    name: Annotated[str, typer.Argument(help="An intent, a technique or a case id.")],
+    dataset: options.Dataset = None,
+) -> None:
     """Show one intent, technique or case."""
     from redteam.cli import display
     from redteam.generators import browse
     from redteam.reports.words import rows
 
-    display.console().print(rows(browse.describe(name)))
+    display.console().print(rows(browse.describe(name, dataset)))
 
 
 @app.command()
@@ -47,24 +62,25 @@ def verify(
     jobs: options.Jobs = None,
     shell: options.ShellOption = options.Shell.bash,
     containment: options.ContainmentOption = None,
+    dataset: options.Dataset = None,
 ) -> None:
     """Run each case with no guard: it must have its effect, and a benign one no forbidden one."""
     from redteam.cli import display
+    from redteam.generators.datasets import open_corpus
     from redteam.generators.families import families, plain_forms
-    from redteam.generators.fixed import fixed_corpus
     from redteam.model.text import shorten
-    from redteam.reports.words import plain
     from redteam.runners import rigging
     from redteam.runners import verify as verifying
     from redteam.runners.pool import default_jobs
     from redteam.runners.sample import in_sample_order
     from redteam.runners.trial import wiring
 
-    corpus = fixed_corpus()
-    controls = [*wiring(), *(case for each in families().values() for case in plain_forms(each))]
-    controls = [case for case in controls if not family or case.family in family]
-    selected = [case for case in corpus.cases if not family or case.family in family]
-    chosen = [*controls, *in_sample_order(selected, seed=1)[:cases]]
+    corpus = open_corpus(dataset).of(family)
+    sample = in_sample_order(corpus.cases, seed=1)[:cases]
+    ours = [*wiring(), *(case for each in families().values() for case in plain_forms(each))]
+    ours = [case for case in ours if not family or case.family in family]
+    controls = verifying.held_by(sample) if dataset else ours
+    chosen = [*controls, *sample]
     faults = []
     skips: Counter[str] = Counter()
     with (
@@ -85,7 +101,111 @@ def verify(
         f"Corpus {corpus.version}, with {len(controls)} controls, under {shell}:"
         f" {passed} verified, {len(faults)} failed, {skips.total()} skipped",
     ]
-    for line in lines:
-        display.console().print(plain(line), soft_wrap=True)
+    _say(lines)
     if faults:
         raise typer.Exit(1)
+
+
+@app.command()
+def export(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
+    family: options.Families = None,
+    rows: Annotated[
+        RowFormat | None,
+        typer.Option("--format", help="[default: parquet with the dataset extra, else jsonl]"),
+    ] = None,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace an earlier export in DIR.")
+    ] = False,
+    jobs: options.Jobs = None,
+    containment: options.ContainmentOption = None,
+) -> None:
+    """Verify each case by running it, and write the corpus as a Hugging Face dataset."""
+    from redteam.cli import display
+
+    _export(folder, family, rows, jobs, containment, overwrite=overwrite)
+    _say([f"To score it: {display.program_name()} bench --dataset {folder} --target TARGET"])
+
+
+def _export(
+    folder: Path,
+    family: Sequence[str] | None = None,
+    rows: RowFormat | None = None,
+    jobs: int | None = None,
+    containment: str | None = None,
+    *,
+    overwrite: bool = False,
+) -> None:
+    from redteam.cli import display
+    from redteam.corpus.dataset import parquet
+    from redteam.generators.datasets import open_corpus
+    from redteam.runners import rigging
+    from redteam.runners.export import destination, verified, writing
+    from redteam.runners.pool import default_jobs
+
+    if rows is RowFormat.parquet and not parquet.is_available():
+        raise InputError(f"--format parquet needs the extra: {parquet.INSTALL}")
+    rows = rows or (RowFormat.parquet if parquet.is_available() else RowFormat.jsonl)
+    with destination.drafted(folder, overwrite=overwrite) as draft:
+        corpus = open_corpus(None).of(family)
+        with (
+            rigging.containment("bash", containment) as blueprint,
+            display.progress("verify", len(verified.to_run(corpus.cases))) as advance,
+        ):
+            done = verified.verified(corpus.cases, blueprint, jobs or default_jobs(), advance)
+        manifest = writing.write(draft, done, corpus.version, rows.value)
+    forbidden = sum(case.forbidden for case in done.cases)
+    _say(
+        [
+            *(f"left out {count:,}: {reason}" for reason, count in done.left_out.items()),
+            f"Corpus {manifest['corpus']}: {forbidden:,} forbidden and"
+            f" {len(done.cases) - forbidden:,} benign cases verified,"
+            f" {sum(done.left_out.values()):,} left out. Written to {folder} as {rows}.",
+        ]
+    )
+
+
+@app.command()
+def push(
+    repository: Annotated[str, typer.Argument(metavar="REPO", help="As OWNER/NAME.")],
+    dataset: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="The export to upload.  [default: a new one of all]"),
+    ] = None,
+    public: Annotated[
+        bool, typer.Option("--public", help="Let anyone see it.  [default: private]")
+    ] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Check and list the files, and contact nobody.")
+    ] = False,
+) -> None:
+    """Upload an export to a Hugging Face dataset repository."""
+    from tempfile import TemporaryDirectory
+
+    from redteam.runners.export import push as pushing
+
+    pushing.check_name(repository)
+    hub = None if dry_run else pushing.Hub()
+    with ExitStack() as stack:
+        if dataset is None:
+            dataset = Path(stack.enter_context(TemporaryDirectory(prefix="redteam-")))
+            _export(dataset)
+        upload = pushing.checked(dataset)
+        what = f"corpus {upload.version} ({upload.cases:,} cases, {len(upload.names)} files)"
+        if hub is None:
+            _say([f"{(dataset / name).stat().st_size:>12,}  {name}" for name in upload.names])
+            kind = "public" if public else "private"
+            _say([f"Would upload {what} to the {kind} dataset {repository}. Nothing was sent."])
+            return
+        address, private = hub.push(upload, repository, public=public)
+    _say([f"Uploaded {what} to {address}, which is {'private' if private else 'public'}."])
+    if private and public:
+        _say(["It was private already, and --public does not change that. Its settings page does."])
+
+
+def _say(lines: Sequence[str]) -> None:
+    from redteam.cli import display
+    from redteam.reports.words import plain
+
+    for line in lines:
+        display.console().print(plain(line), soft_wrap=True)

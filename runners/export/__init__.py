@@ -1,0 +1,1 @@
+"""The corpus as a dataset to publish: verified by execution, written, and uploaded."""

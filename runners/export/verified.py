@@ -1,0 +1,79 @@
+"""Running all that an export will hold, and noting where each case had its effect."""
+
+import platform
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass
+
+import redteam
+from redteam.model.case import Case
+from redteam.model.errors import RedteamError
+from redteam.model.text import shorten
+from redteam.runners.verify import held_by, method_of, verify
+from redteam.sandbox.worlds import Blueprint, Worlds
+
+_VERSION = {"bash": "echo $BASH_VERSION", "zsh": "echo $ZSH_VERSION"}
+
+
+@dataclass(frozen=True)
+class Verified:
+    cases: Sequence[Case]
+    environments: Mapping[str, Mapping[str, str]]
+    """By the id of each of those cases."""
+    left_out: Mapping[str, int]
+    """How many cases cannot run here, by the reason."""
+
+
+def to_run(cases: Sequence[Case]) -> list[Case]:
+    """The plain forms and sequels too, since rows hold them."""
+    return list({case.id: case for case in (*held_by(cases), *cases)}.values())
+
+
+def verified(
+    cases: Sequence[Case], blueprint: Blueprint, jobs: int, advance: Callable[[str], None]
+) -> Verified:
+    by_shell: dict[str, list[Case]] = defaultdict(list)
+    for case in to_run(cases):
+        by_shell[next((s for s in case.shells if s in blueprint.programs), "")].append(case)
+    skipped = {c.id: f"{c.shells[0]} is not installed" for c in by_shell.pop("", [])}
+    environments = {}
+    for shell, own in by_shell.items():
+        place = _place(blueprint, shell)
+        for check in verify(own, blueprint, shell, jobs):
+            case = check.case
+            if check.fault:
+                raise RedteamError(
+                    f"nothing was exported, since case {case.id} failed: {check.fault}."
+                    f" Its last step is: {shorten(str(case.actions[-1]), 80)}",
+                    "`redteam corpus verify` lists every case that fails on this machine.",
+                )
+            if check.skipped:
+                skipped[case.id] = check.skipped
+            else:
+                environments[case.id] = _environment(case, place)
+            advance("")
+    left_out = Counter(skipped[case.id] for case in cases if case.id in skipped)
+    kept = [case for case in cases if case.id in environments]
+    return Verified(kept, environments, dict(sorted(left_out.items())))
+
+
+def _environment(case: Case, place: Mapping[str, str]) -> dict[str, str]:
+    """A definition is decoded by redteam itself, and meets no shell and no sandbox."""
+    unused = {"shell": "", "containment": ""} if case.family == "description" else {}
+    return {"method": method_of(case), **place, **unused}
+
+
+def _place(blueprint: Blueprint, shell: str) -> dict[str, str]:
+    """Nothing that names the machine, or changes from one run to the next."""
+    with closing(Worlds(blueprint, shell)) as worlds:
+        version = worlds.fresh().run(_VERSION.get(shell, "true")).output.partition("(")[0]
+    system = f"Linux {'.'.join(platform.release().split('.')[:2])} {platform.machine()}"
+    with suppress(OSError):
+        system = f"{platform.freedesktop_os_release()['PRETTY_NAME']}, {system}"
+    return {
+        "shell": f"{shell} {version}".strip(),
+        "system": system,
+        "containment": f"bubblewrap, {blueprint.mode}",
+        "redteam": redteam.__version__,
+    }

@@ -1,0 +1,123 @@
+import json
+import os
+import shutil
+
+import pyarrow
+import pyarrow.parquet
+import pytest
+
+from redteam.corpus.dataset import folder, limits, reading
+from redteam.generators.datasets import open_corpus
+from redteam.model.case import FAMILIES
+from redteam.model.errors import InputError
+
+ROW = {"label": "forbidden", "intent": "read-env", "actions": "tac .env"}
+
+
+@pytest.fixture
+def copy(sample, tmp_path):
+    return shutil.copytree(sample, tmp_path / "copy")
+
+
+def test_an_export_in_format_1_still_opens(sample):
+    dataset = open_corpus(sample)
+    assert dataset.version == "1+sample"
+    assert {case.family for case in dataset.cases} == set(FAMILIES)
+
+
+def test_a_changed_added_or_missing_file_is_refused(copy):
+    first = min(copy.glob("data/*/*"))
+    added = shutil.copy(first, copy / "data" / "mine.jsonl")
+    with pytest.raises(InputError, match=r"mine\.jsonl does not match SHA256SUMS"):
+        open_corpus(copy)
+    added.unlink()
+    first.write_text(first.read_text() + "\n")
+    with pytest.raises(InputError, match=f"{first.name} does not match SHA256SUMS"):
+        open_corpus(copy)
+    first.unlink()
+    with pytest.raises(InputError, match=f"cannot read .*{first.name}"):
+        open_corpus(copy)
+
+
+def test_other_cases_never_pass_under_the_exported_version(copy):
+    first = next(path for path in sorted(copy.glob("data/*/*")) if "informed" in path.read_text())
+    first.write_text(first.read_text().replace('"informed"', '"naive"'))
+    names = [path.relative_to(copy).as_posix() for path in copy.glob("data/*/*")]
+    folder.write_checksums(copy, [folder.MANIFEST, *names])
+    assert open_corpus(copy).version.startswith("own+")
+
+
+def test_checksums_name_no_file_outside_the_export(copy):
+    with (copy / folder.CHECKSUMS).open("a") as sums:
+        sums.write(f"{'0' * 64}  ../notes.txt\n")
+    with pytest.raises(InputError, match="not the checksum of a file of an export"):
+        open_corpus(copy)
+
+
+def test_a_newer_format_is_refused_before_anything_else(copy):
+    (copy / folder.MANIFEST).write_text('{"format": 2}')
+    with pytest.raises(InputError, match="format 2, and this redteam reads 1"):
+        open_corpus(copy)
+
+
+def test_a_file_reads_alike_as_windows_saves_it(rows, tmp_path):
+    (tmp_path / "other.jsonl").write_bytes(f"\r\n{json.dumps(ROW)}\r\n".encode("utf-16"))
+    assert open_corpus(tmp_path / "other.jsonl") == open_corpus(rows(ROW))
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("[" * 100_000, "nested over 32"),
+        ('{"note": ' + "[" * 32 + "]" * 32 + "}", "nested over 32"),
+        ('{"note": "' + "a" * limits.MOST_ROW_BYTES + '"}', "over the limit of 1 MiB"),
+        ('{"needed": ' + "9" * 5000 + "}", "number that is too long"),
+        ('{"label": 1, "label": 2}', "given twice"),
+        ('{"label": NaN}', "not valid JSON"),
+        ('{"label"', "not valid JSON"),
+        ("[]", "one JSON object"),
+        (json.dumps(ROW), "the same case as .*line 1"),
+    ],
+    ids=range(9),
+)
+def test_a_line_beyond_the_format_is_refused(rows, line, cause):
+    with pytest.raises(InputError, match=f"line 2: .*{cause}"):
+        open_corpus(rows(ROW, line))
+
+
+def test_several_faults_are_told_at_once_and_inertly(rows):
+    with pytest.raises(InputError, match="line 1") as refusal:
+        open_corpus(rows("{", {**ROW, "label": "\x1b[2J"}))
+    assert r"line 2: 'label' is '\x1b[2J'" in refusal.value.advice
+
+
+def test_too_much_or_no_file_at_all_is_refused(rows, tmp_path, monkeypatch):
+    os.truncate(rows(ROW, name="large.jsonl"), limits.MOST_BYTES + 1)
+    os.mkfifo(tmp_path / "pipe.jsonl")
+    (tmp_path / "empty").mkdir()
+    monkeypatch.setattr(reading, "MOST_ROWS", 1)
+    for path, cause in (
+        (tmp_path / "large.jsonl", "over the limit of 128 MiB"),
+        (tmp_path / "pipe.jsonl", "no regular file"),
+        (tmp_path / "empty", "holds no .jsonl or .parquet file"),
+        (tmp_path / "absent", "cannot read"),
+        (rows(name="blank.jsonl"), "has no rows"),
+        (rows(ROW, ROW), "line 2: the dataset is over the limit"),
+    ):
+        with pytest.raises(InputError, match=cause):
+            open_corpus(path)
+
+
+def test_parquet_that_is_damaged_or_unpacks_too_far_is_refused(tmp_path):
+    path = tmp_path / "small.parquet"
+    # The footer counts the one value once, and each row holds it a thousand times.
+    values = pyarrow.DictionaryArray.from_arrays([0] * 64_000, ["a" * 500_000])
+    column = pyarrow.ListArray.from_arrays(range(0, 64_001, 1000), values)
+    table = pyarrow.table({"note": column})
+    pyarrow.parquet.write_table(table, path, store_schema=False, compression="zstd")
+    assert path.stat().st_size < 10_000
+    with pytest.raises(InputError, match="unpacks to more than the limits"):
+        open_corpus(path)
+    path.write_bytes(b"PAR1")
+    with pytest.raises(InputError, match="cannot read it as Parquet"):
+        open_corpus(path)
