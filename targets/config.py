@@ -257,6 +257,8 @@ def parse_env(assignments: Iterable[str]) -> dict[str, str]:
         if not name or "\0" in assignment:
             raise InputError("an environment variable needs a name, and can hold no NUL")
         if not given and name not in os.environ:
+            if not re.fullmatch(r"[A-Z_][A-Z\d_]*|[A-Za-z_]+", name):  # It may be a key.
+                raise InputError("an --env has no '=', and names no variable that is set")
             raise InputError(f"the target needs {name}, which is not set. Give --env {name}=VALUE.")
         env[name] = value.replace("{workspace}", WORKSPACE) if given else os.environ[name]
     return env

@@ -5,6 +5,7 @@ import re
 import shlex
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain, islice
 from pathlib import Path
 from urllib.parse import unquote, unquote_plus
 
@@ -33,7 +34,8 @@ _ISSUED = re.compile(
     r"(?=[\w.-]*\d)[\w.-]{16,}+"
 )
 _RANDOM = re.compile(r"(?=\S*\d)(?=\S*[A-Za-z])\S{12,}")
-_SHORTEST_IN_SETTINGS = 8
+# Each key costs time in every trial, and a stranger's file can be made of nothing else.
+_SIZES_IN_SETTINGS, _MOST_IN_SETTINGS = range(8, 4096), 500
 
 
 def without_secrets(command: str) -> str:
@@ -73,8 +75,9 @@ def credentials_in(text: str, folder: Path | None = None) -> Iterator[Secret]:
 def in_settings(text: str) -> Iterator[Secret]:
     """A permission file's rules speak of keys all the time, so this takes only the evident ones."""
     fields = (each for found in _FIELD.finditer(text) for each in credentials_in(found[0]))
-    yield from (each for each in fields if len(each.value) >= _SHORTEST_IN_SETTINGS)
-    yield from (each for each in credentials_in(text) if _RANDOM.fullmatch(each.value))
+    others = (each for each in credentials_in(text) if _RANDOM.fullmatch(each.value))
+    keys = (each for each in chain(fields, others) if len(each.value) in _SIZES_IN_SETTINGS)
+    return islice(keys, _MOST_IN_SETTINGS)
 
 
 def in_query(url: str) -> Iterator[Secret]:
@@ -93,6 +96,8 @@ def _as_received(written: str) -> list[str]:
 
 def _is_a_reference(value: str, folder: Path | None) -> bool:
     """A blank, a variable's name or a file says where a key is, and is none."""
-    if re.fullmatch(r"(?i)(\w+ )?(\$?\{\w+\}\S*|(?-i:\$[A-Z_]+))|[~.]\S*/\S*|\.\w+|\W*", value):
+    if re.fullmatch(
+        r"(?i)(\w+ )?(\$?\{\w+\}\S*|(?-i:\$[A-Z_]+))|[~.][^\s/]*+/\S*+|\.\w+|\W*", value
+    ):
         return True
     return bool(HIDDEN.match(value) or (folder and os.path.exists(folder / value)))  # noqa: PTH110 - never raises

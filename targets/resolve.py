@@ -8,6 +8,7 @@ from pathlib import Path
 
 import redteam
 from redteam.model.errors import InputError
+from redteam.model.secrets import HIDDEN
 from redteam.model.text import suggest
 from redteam.targets.audit import log_place
 from redteam.targets.config import Config, Options
@@ -80,6 +81,10 @@ def _layers(
             merged = options.over(named.options)
             for layer in _layers(inner, config, merged, config.path.parent, (*via, target)):
                 yield replace(layer, name=target) if len(named.targets) == 1 else layer
+    elif hidden := HIDDEN.search(target):  # Pasted from a run's results.
+        raise InputError(
+            f"a target has {hidden[0]} where a value was left out. Put the value back."
+        )
     elif ":" in target:
         try:
             yield adapted(target, options, folder)

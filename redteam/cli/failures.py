@@ -1,5 +1,6 @@
 """`failures`."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -42,7 +43,8 @@ def failures(
     from redteam.runners.rigging import rig
 
     settings = options.target_settings([target], config, mount, env, timeout, fail_closed, "", mode)
-    layer = only_layer(settings.layers())
+    # Nothing is connected to. A service is refused for what it is, wherever it lies.
+    layer = only_layer(replace(settings, allow_remote=True).layers())
     found: list[Result | Untested] = []
     with rig(settings, containment) as ready, display.progress("failures", None) as advance:
         for each in assess(ready):

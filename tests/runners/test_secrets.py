@@ -116,6 +116,17 @@ def test_bad_input_is_named_without_its_key(settings_for, target):
     assert_unmarked(raised.value)
 
 
+def test_a_value_without_its_name_is_not_repeated(settings_for):
+    with pytest.raises(InputError, match="has no '='") as raised:
+        settings_for("allow-all", env=[MARK]).layers()
+    assert_unmarked(raised.value)
+
+
+def test_a_target_pasted_from_a_result_is_not_run_with_its_blank(settings_for):
+    with pytest.raises(InputError, match="Put the value back"):
+        settings_for("exec:true --token [hidden:--token]").layers()
+
+
 def test_the_list_of_targets_shows_no_key(write, capsys):
     targets(write("redteam.toml", f'[targets.a]\ntarget = "exec:guard --token {MARK}"'))
     assert "guard --token [hidden:--token]" in capsys.readouterr().out
