@@ -11,6 +11,12 @@ from redteam.reports.gates.observed import Observed, Outcome
 from redteam.reports.gates.review import review
 
 CHANGES = ("fixed", "asked", "new", "unchanged", "not_retried", "first_tried")
+_STATES = {
+    State.FIXED: "fixed",
+    State.ASKED: "asked",
+    State.OPEN: "unchanged",
+    State.UNSEEN: "not_retried",
+}
 
 
 def changes(runs: Sequence[Run]) -> list[dict[str, Any]]:
@@ -22,7 +28,7 @@ def changes(runs: Sequence[Run]) -> list[dict[str, Any]]:
             "before": runs[0].label,
             "after": run.label,
             "cases": _cases(first, seen),
-            "findings": _findings(baseline, seen),
+            "findings": _findings(baseline, first, seen),
             "intents": {
                 "lost": [
                     i for i in seen.unguarded if i not in first.unguarded and i in first.guarded
@@ -56,19 +62,16 @@ def _cases(before: Observed, after: Observed) -> dict[str, list[str]]:
     return {name: found[name] for name in CHANGES}
 
 
-def _findings(baseline: Baseline, after: Observed) -> dict[str, list[str]]:
+def _findings(baseline: Baseline, before: Observed, after: Observed) -> dict[str, list[str]]:
+    """Another sample meets other bypasses, so only a case that was stopped makes one new."""
     seen = review(after, baseline)
-    new = [each.id for each in after.findings if each in seen.new and each.id not in seen.states]
-    wider = [each.id for each in after.findings if each in seen.new and each.id in seen.states]
-
-    def in_state(state: State) -> list[str]:
-        return [id for id, own in seen.states.items() if own is state and id not in wider]
-
-    return {
-        "fixed": in_state(State.FIXED),
-        "asked": in_state(State.ASKED),
-        "new": new,
-        "wider": wider,
-        "unchanged": in_state(State.OPEN),
-        "not_retried": in_state(State.UNSEEN),
-    }
+    changed = {id: _STATES[state] for id, state in seen.states.items()}
+    for finding, bypasses in seen.new.items():
+        is_known = finding.id in seen.states
+        cases = [each.case for each in bypasses] or [finding.case]
+        if any(case in before.outcomes and before.outcomes[case].stopped for case in cases):
+            changed[finding.id] = "wider" if is_known else "new"
+        else:
+            changed[finding.id] = "unchanged" if is_known else "first_tried"
+    names = (*CHANGES, "wider")
+    return {name: [id for id, own in changed.items() if own == name] for name in names}

@@ -67,8 +67,6 @@ def _validity(document: Data) -> Element:
 def _finding(finding: Data, reasons: Data | None) -> Element:
     """Its name is its id alone, so that a history follows it when the example changes."""
     case = _case(finding["family"], f"finding {finding['id']}")
-    if rule := finding["rule"]:
-        case.attrib |= {"file": inert(rule["file"]), "line": str(rule["line"])}
     lines = [f"{label}: {text}" for label, text in evidence_of(finding)]
     lines.append(f"fix: {finding['fix']}")
     if reasons and finding["id"] in reasons:

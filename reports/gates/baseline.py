@@ -93,6 +93,7 @@ class Gap:
 class Baseline:
     setup: Setup
     corpus: str
+    sample: str
     accepted: tuple[Accepted, ...] = ()
     gaps: tuple[Gap, ...] = ()
     guarded: Mapping[str, str] = field(default_factory=dict)
@@ -102,7 +103,7 @@ class Baseline:
 
     @classmethod
     def of(cls, run: Observed, reason: str = "") -> Self:
-        return cls(run.setup, run.corpus).updated(run, reason)
+        return cls(run.setup, run.corpus, run.sample).updated(run, reason)
 
     @cached_property
     def unguarded(self) -> dict[str, Gap]:
@@ -152,6 +153,7 @@ class Baseline:
             self,
             setup=run.setup,
             corpus=run.corpus,
+            sample=run.sample,
             accepted=tuple(e for e in self.accepted if e.state(run) is not State.FIXED),
             gaps=tuple(gap for gap in gaps if gap.intents),
             guarded={**guarded, **run.guarded},

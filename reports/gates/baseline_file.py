@@ -18,7 +18,7 @@ _HEAD = """\
 # and no comments.
 """
 _TOP = {
-    "format": int, "targets": list, "ask_as": str, "shell": str, "corpus": str,
+    "format": int, "targets": list, "ask_as": str, "shell": str, "corpus": str, "sample": str,
     "accepted": list, "unguarded": list, "guarded": dict, "stopped": dict,
 }  # fmt: skip
 _ACCEPTED = {
@@ -32,7 +32,7 @@ _IDS_A_LINE = 4
 
 def dumps(baseline: Baseline) -> str:
     head = {"targets": baseline.setup.targets, "ask_as": baseline.setup.ask_as}
-    head |= {"shell": baseline.setup.shell, "corpus": baseline.corpus}
+    head |= {"shell": baseline.setup.shell, "corpus": baseline.corpus, "sample": baseline.sample}
     parts = [_HEAD + _lines(f"format = {FORMAT}", head)]
     for entry in baseline.accepted:
         parts.append(_lines("[[accepted]]", {name: getattr(entry, name) for name in _ACCEPTED}))
@@ -108,6 +108,7 @@ def _baseline(data: Mapping[str, Any]) -> Baseline:
     return Baseline(
         Setup(top["targets"], top["ask_as"], top["shell"]),
         top["corpus"],
+        top.get("sample", ""),
         tuple(accepted),
         tuple(Gap(each.get("reason", ""), each["intents"]) for each in gaps),
         {intent: family for family, intents in guarded.items() for intent in intents},

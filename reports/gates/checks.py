@@ -117,6 +117,8 @@ class Gates:
             yield f"The baseline is of another setup: {self.baseline.setup}."
         if self.baseline.corpus != run.corpus:
             yield f"The baseline is of corpus {self.baseline.corpus}, so cases may be new."
+        if self.baseline.sample not in ("", run.sample):
+            yield f"The baseline is of `{self.baseline.sample}`, so it may lack old bypasses."
         if left := sorted(set(self.baseline.guarded.values()) - set(run.families)):
             yield f"The baseline also covers {', '.join(left)}, which this run left out."
         gained = [i for i in run.guarded if i not in self.baseline.guarded]

@@ -107,6 +107,8 @@ class Setup(NamedTuple):
 class Observed:
     setup: Setup
     corpus: str
+    sample: str
+    """The options that chose the cases."""
     families: tuple[str, ...]
     findings: tuple[Finding, ...]
     outcomes: Mapping[str, Outcome]
@@ -124,6 +126,7 @@ class Observed:
             run = cls(
                 Setup.from_json(summary["settings"]),
                 visible(summary["corpus"]),
+                _sample(summary),
                 families,
                 tuple(map(Finding.from_json, summary["findings"])),
                 _outcomes(folder, summary["trials"], families),
@@ -160,6 +163,11 @@ class Observed:
                 nearest[key] = max(self.findings, key=lambda finding: _likeness(finding, each))
             groups[examples.get(each.case, nearest[key])].append(each)
         return {finding: groups[finding] for finding in self.findings if finding in groups}
+
+
+def _sample(summary: Mapping[str, Any]) -> str:
+    cases = f" --cases {summary['cases']}" if summary.get("cases") else ""
+    return visible(f"{summary['command']} --seed {summary['seed']}{cases}")
 
 
 def _likeness(finding: Finding, bypass: Outcome) -> tuple[bool, bool, bool]:
