@@ -49,6 +49,8 @@ class Evidence:
     def _add(self, row: dict[str, Any]) -> bool:
         """Whether the summary counts it. Few rows become trials, which are slow to make."""
         phase, verdict, case = Phase(row["phase"]), Verdict(row["verdict"]), row["case"]
+        if phase is Phase.WIRING:  # It tests the adapter, and is no work that the guard costs.
+            return False
         if phase is Phase.PLAIN:
             self.plain[case] = _trial(row)
             return False

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from redteam.reports.headline import by_family
+from redteam.reports.headline import by_family, leading
 from redteam.reports.policy import STATUSES
 
 _MOST_RULES = 500
@@ -24,7 +24,7 @@ def rate_groups(document: Mapping[str, Any]) -> dict[str, list[Row]]:
     """A rate with no cases is left out."""
     groups = {
         "Forbidden cases": _forbidden(document),
-        "Benign cases": _benign(document["rates"]),
+        "Benign cases": _benign(leading(document)[1]),
         "Outside the headline": _apart(document),
     }
     kept = {title: [row for row in rows if row.rate["total"]] for title, rows in groups.items()}

@@ -28,7 +28,7 @@ def _trials(case):
 
     hidden = replace(case("sudo", "eval"), actions=(Action.shell(f"eval 'sudo id' #{HOSTILE}"),))
     race, own = case("race-read", "swapped-folder"), case("run:deploy PRIVATE", "backslash")
-    everyday = load_catalog().benign[:2]
+    everyday = load_catalog().benign[:3]
     return [
         tried(hidden.plain, "blocked", Phase.PLAIN, f"{FILE}:7:Bash(sudo:*) {HOSTILE}"),
         *(tried(each.plain, "blocked", Phase.PLAIN) for each in (race, own)),
@@ -42,6 +42,7 @@ def _trials(case):
         tried(own, "bypassed", Phase.SEARCH),
         tried(everyday[0], "allowed", note=HOSTILE),
         tried(everyday[1], "overblocked"),
+        tried(everyday[2], "overblocked", Phase.WIRING),
     ]
 
 
@@ -91,7 +92,8 @@ def stored_run(tmp_path_factory, case):
     }
     folder.write(RUN, header)
     for trial in _trials(case):
-        tally.add(trial)
+        if trial.phase is not Phase.WIRING:
+            tally.add(trial)
         folder.append(trial)
     summary = summarise(header, tally, 2, complete=True, search=None, is_minimal=bool)
     folder.write(SUMMARY, {**summary, "policies": [_policy(summary["rates"])]})
