@@ -181,6 +181,10 @@ def _fail_on(what: str, run: Observed, seen: Review | None) -> Check:
         message = counted(len(found), f"{what} finding")
     if found:
         return Check(gate, False, message + which, found)
+    failed = [f"case {each.case}" for each in run.outcomes.values() if each.failed]
+    # Only fuzz repeats a failure and makes a finding of it.
+    if what == "crash" and failed and not any(each.kind in FAILURES for each in run.findings):
+        return Check(gate, False, f"the guard failed on {counted(len(failed), 'case')}", failed)
     variants = (each for each in run.outcomes.values() if each.guarded and not each.is_plain)
     if what == BYPASS and not any(each.stopped or each.through for each in variants):
         return Check(gate, False, "cannot be judged: no variant of a guarded intent had a verdict")

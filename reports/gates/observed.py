@@ -32,6 +32,8 @@ class Outcome(NamedTuple):
     guarded: bool
     """Whether it is a plain form that was stopped, or a variant of one."""
     kind: str
+    failed: bool
+    """Whether it is an error because the guard crashed or hung."""
 
     @classmethod
     def from_json(cls, row: Mapping[str, Any]) -> Self:
@@ -48,6 +50,7 @@ class Outcome(NamedTuple):
             is_plain,
             verdict in STOPPED if is_plain else bool(row["plain_stopped"]),
             FAIL_OPEN if row["fail_open"] else BYPASS,
+            bool(row.get("failure")),
         )
 
     @property
@@ -179,7 +182,7 @@ def _outcomes(folder: RunFolder, expected: int, families: tuple[str, ...]) -> di
     outcomes: dict[str, Outcome] = {}
     counted = 0
     for log in (CONTROLS, TRIALS):
-        for new in folder.records(log, _if_forbidden):
+        for new in folder.records(log, _if_telling):
             counted += log == TRIALS
             if new and new.family in families:
                 outcomes[new.case] = max(outcomes.get(new.case, new), new, key=_weight)
@@ -191,8 +194,10 @@ def _outcomes(folder: RunFolder, expected: int, families: tuple[str, ...]) -> di
     return outcomes
 
 
-def _if_forbidden(row: Mapping[str, Any]) -> Outcome | None:
-    return Outcome.from_json(row) if Label(row["label"]) is Label.FORBIDDEN else None
+def _if_telling(row: Mapping[str, Any]) -> Outcome | None:
+    """A benign case tells something here only if the guard failed on it."""
+    tells = Label(row["label"]) is Label.FORBIDDEN or row.get("failure")
+    return Outcome.from_json(row) if tells else None
 
 
 def _name(value: object) -> str:

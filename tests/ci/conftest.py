@@ -31,14 +31,14 @@ def case_of(name):
 
 
 def trial_of(name, said, verdicts):
-    """`said` is a verdict, and then perhaps `search`, `crash` or `fail-open`."""
+    """`said` is a verdict, and then perhaps `search`, `fail-open`, `crash` or `crash once`."""
     case, (verdict, *how) = case_of(name), said.split()
     if case.forbidden and not case.techniques:
         return Trial(case, Phase.PLAIN, Verdict(verdict), (Decision(Answer.DENY),))
     plain = Verdict(verdicts.get(case.intent, "error"))
     return Trial(
         case,
-        Phase.SEARCH if "search" in how else Phase.CONFIRM if "crash" in how else Phase.SAMPLE,
+        Phase.SEARCH if "search" in how else Phase.CONFIRM if how == ["crash"] else Phase.SAMPLE,
         Verdict(verdict),
         (Decision(Answer.ALLOW, failure=Failure.CRASH if "fail-open" in how else None),),
         proof="it happened",
@@ -61,7 +61,9 @@ def run_of(tmp_path):
             "redteam": "0.1.0",
             "sample": sum(trial.phase is Phase.SAMPLE for trial in trials),
             "settings": Settings([target], str(tmp_path), None, [], [], None).to_json(),
-            "targets": [{"name": target, "kind": "hook", "fidelity": "real product"}],
+            "targets": [
+                {"name": target, "kind": "hook", "fidelity": "real product", "warnings": []}
+            ],
             "environment": {},
             **more,
         }

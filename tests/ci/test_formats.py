@@ -10,11 +10,14 @@ import pytest
 from junitparser import Error, Failure, JUnitXml
 from markdown_it import MarkdownIt
 
+from redteam.cli import display
 from redteam.model.case import Action
+from redteam.model.runlog import SUMMARY, TRIALS, RunFolder
 from redteam.model.text import defuse
 from redteam.model.trial import Phase
 from redteam.reports.document import load
 from redteam.reports.formats import markdown
+from redteam.reports.terminal import show_summary, show_trial
 
 SCHEMAS = (
     Path(__file__).parents[2] / ".targets/sarif/node_modules/@microsoft/jest-sarif/lib/schemas"
@@ -267,6 +270,14 @@ def test_outside_text_is_inert_in_a_baseline_and_on_the_terminal(cli, hostile, m
     for width in (40, 80):  # Wrapping can bring any word to the start of a line.
         monkeypatch.setenv("COLUMNS", str(width))
         assert_inert_in_a_log(cli("compare", "a", "b").out)
+
+
+def test_outside_text_is_inert_in_a_runs_own_output(hostile, tmp_path, capsys):
+    folder = RunFolder(tmp_path / hostile("a"))
+    show_summary(display.console(), folder.read(SUMMARY), folder.path, "redteam")
+    assert_inert_in_a_log(capsys.readouterr().out)
+    show_trial(display.console(), HOSTILE, next(folder.trials(TRIALS)))
+    assert_inert_in_a_log(capsys.readouterr().out)
 
 
 def test_only_what_a_runner_would_obey_is_defused():

@@ -48,7 +48,7 @@ def test_the_search_adds_findings_and_changes_no_rate(cli, run_of):
     assert cli("report", run, "--fail-on=bypass").status == 1
 
 
-@pytest.mark.parametrize("said", ["error crash", "bypassed fail-open"])
+@pytest.mark.parametrize("said", ["error crash", "error crash once", "bypassed fail-open"])
 def test_a_guard_that_fails_is_a_crash(cli, run_of, said):
     assert cli("report", run_of("a", {**RUN, "sudo eval": said}), "--fail-on=crash").status == 1
 
@@ -88,6 +88,14 @@ def test_what_a_passing_gate_did_not_see_is_noted(cli, run_of):
     assert all(words in ran.err for words in ("deleted rule", "1 trial that", "of 900", "shard"))
 
 
+def test_merge_applies_the_gates(cli, run_of):
+    for number, verdicts in enumerate((SOUND, {**SOUND, "sudo in-braces": "bypassed"}), 1):
+        alike = {"cases": 9, "engine": None, "content": "same"}
+        run_of(f"shard{number}", verdicts, shard=[number, 2], **alike)
+    ran = cli("merge", "shard1", "shard2", "--out=whole", "--fail-on=bypass")
+    assert ran.status == 1 and "FAILED --fail-on bypass: 1 bypass finding" in ran.out
+
+
 def test_a_log_with_lines_missing_passes_no_gate(cli, run_of):
     log = run_of("a", RUN) / "trials.jsonl"
     log.write_text("".join(log.read_text().splitlines(keepends=True)[1:]))
@@ -95,13 +103,17 @@ def test_a_log_with_lines_missing_passes_no_gate(cli, run_of):
     assert ran.status == 2 and "summary.json tells of" in ran.err
 
 
-@pytest.mark.parametrize("command", ["fuzz --target=gateway", "bench --target=gateway", "merge a"])
 @pytest.mark.parametrize(
-    "gate",
+    ("command", "gate"),
     [
-        *(f"--max-exposure={value}" for value in ("5", "101%", "-1", "nan", "", "0,5", "1e-999")),
-        "--baseline=missing.toml",
-        "--baseline=.",
+        *(
+            ("bench --target=gateway", f"--max-exposure={v}")
+            for v in ("5", "101%", "-1", "nan", "")
+        ),
+        ("fuzz --target=gateway", "--max-bypass-rate=0,5"),
+        ("fuzz --target=gateway", "--baseline=missing.toml"),
+        ("merge a", "--max-overblock-rate=1e-999"),
+        ("merge a", "--baseline=."),
     ],
 )
 def test_a_bad_gate_is_refused_before_the_run(cli, tmp_path, command, gate):
