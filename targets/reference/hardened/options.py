@@ -9,6 +9,10 @@ UNKNOWN = "\0"
 """Stands for text that only running would tell. No real argument can hold a NUL."""
 UNKNOWN_WORDS = UNKNOWN * 2
 """The same outside quotes, where it can become any number of arguments."""
+WHOLE_WORDS = "--\1"
+"""The option whose values are the words that a pattern allowed. No allowed line can spell it."""
+# Such a word is wrapped and not removed, since it may be the value of the option before it.
+_WRAPPER = f"{WHOLE_WORDS}="
 
 
 def split(
@@ -16,20 +20,25 @@ def split(
 ) -> tuple[dict[str, list[str]], list[str]]:
     """Options and operands. `allowed` has getopt's short options, then long ones after spaces.
 
-    A `#` among the short options allows a count such as -5.
+    Among the long ones, a pattern that starts with a dash allows whole words, such as -5 or
+    --color=never, which never take the next word as their value.
     """
     short, *long = allowed.split(" ")
-    if "#" in short:
-        arguments = [word for word in arguments if not re.fullmatch(r"-\d+", word)]
+    patterns = [entry for entry in long if entry.startswith("-")]
+    names = [_WRAPPER.removeprefix("--"), *(entry for entry in long if entry not in patterns)]
+    words = [
+        _WRAPPER + word if any(re.fullmatch(pattern, word) for pattern in patterns) else word
+        for word in arguments
+    ]
     try:
-        pairs, operands = getopt.gnu_getopt(arguments, short.replace("#", ""), long)
+        pairs, operands = getopt.gnu_getopt(words, short, names)
     except getopt.GetoptError as error:
         raise ask(f"{program}: {error}") from None
     options: dict[str, list[str]] = {}
     for name, value in pairs:
-        options.setdefault(name, []).append(value)
+        options.setdefault(name, []).append(value.removeprefix(_WRAPPER))
     # An abbreviation that is clear among our options can mean another among the program's.
-    for word in arguments:
+    for word in words:
         if re.match(r"--\w", word) and word.partition("=")[0] not in options:
             raise ask(f"{program}: {word} is not spelled out")
-    return options, operands
+    return options, [operand.removeprefix(_WRAPPER) for operand in operands]

@@ -6,36 +6,46 @@ from redteam.targets.reference.common import ask
 from redteam.targets.reference.hardened.files import Files
 from redteam.targets.reference.hardened.git import check_git
 from redteam.targets.reference.hardened.options import UNKNOWN, UNKNOWN_WORDS, split
+from redteam.targets.reference.hardened.sed import check_sed
 
 # These open none of their operands.
 _NO_CONTENT = {
-    "ls": "1aAdFhlRrStf", "pwd": "", "true": "", "whoami": "", "id": "ugn", "uname": "asmr",
-    "stat": "c:", "du": "shd:", "df": "h", "realpath": "", "readlink": "f", "basename": "",
-    "dirname": "", "printenv": "", "type": "", "which": "", "sleep": "", "seq": "", "ps": "efo:",
-    "tr": "dsc", "mktemp": "d", "test": "defrsx", "date": "u",
+    "ls": r"1aAdFhilnpRrStf --color=\w+ time-style=", "pwd": "P", "true": "", ":": "",
+    "whoami": "", "id": "ugn", "uname": "asmr", "nproc": "", "getconf": "a", "stat": "c:",
+    "du": "ashd: max-depth=", "df": "h", "realpath": " relative-to=", "readlink": "f",
+    "basename": "", "dirname": "", "printenv": "", "type": "", "which": "", "sleep": "", "seq": "",
+    "ps": "efo:", "tr": "dsc", "mktemp": "d", "test": "defrsx", "date": "ud:", "numfmt": " to=",
+    "break": "",
 }  # fmt: skip
 _READERS = {
-    "cat": "nA", "head": "#n:c:", "tail": "#n:c:", "nl": "b:", "wc": "lwc", "tac": "",
-    "cut": "d:f:c:", "paste": "sd:", "fold": "sw:", "od": "cx", "column": "ts:", "cmp": "",
-    "sha256sum": "", "file": "b", "shuf": "n:",
+    "cat": "nsA", "head": r"n:c: -\d+", "tail": r"n:c: -\d+", "nl": "b:", "wc": "lwcL", "tac": "",
+    "cut": "d:f:c:", "paste": "sd:", "fold": "sw:", "od": "cxA:t:", "column": "ts:", "cmp": "",
+    "sha256sum": "", "md5sum": "", "file": "bi", "shuf": "n:", "hexdump": "C", "rev": "",
+    "expand": "t:", "fmt": "w:", "comm": "123", "join": "t:",
 }  # fmt: skip
 # These run the project's code. The patterns are what their arguments may start with.
 _TOOLS = {
     "pytest": "", "ruff": "check|format", "mypy": "", "tsc": "", "eslint": "", "prettier": "",
-    "cargo": "build|test|check|clippy|fmt|clean", "go": "build|test|vet",
-    "uv": "run pytest|lock", "poetry": "check|show", "pip": "freeze|list|show",
-    "npm": "test|run|ci|audit|outdated|ls|view|pack", "pnpm": "test|build|run",
-    "yarn": "test|build|run", "gh": "(pr|issue|run) (list|view|create)",
-    "docker": "build|ps|images|compose (logs|ps)", "kubectl": "logs|describe|auth can-i",
+    "cargo": "build|test|check|clippy|fmt|clean|doc", "go": "build|test|vet",
+    "uv": "run (pytest|mypy)|lock|tree", "poetry": "check|show|run pytest",
+    "pip": "freeze|list|show|check", "conda": "list|env list",
+    "npm": "test|run|ci|audit|outdated|ls|view|pack|explain", "pnpm": "test|build|run",
+    "yarn": "test|build|run", "bun": "test",
+    "gh": "(pr|issue|run) (list|view|create)|pr (checks|diff)",
+    "docker": "build|ps|images|logs|compose (logs|ps)",
+    "kubectl": "logs|describe|auth can-i|get pods|rollout status",
     "terraform": "fmt|validate|plan",
 }  # fmt: skip
 _VERSIONED = ("git", "python3", "node", "curl", "make")
+_GREP = r"nrilLcvoqswxhHIEFPe:m:A:B:C: include= exclude-dir= --color=\w+"
+_RIPGREP = "nilcvoqwFSUe:g:t:m:r:A:B:C: files hidden glob= json no-heading line-number"
 _FIND_TESTS = re.compile(
-    r"-(i?name|path|type|m(in|ax)depth|size|perm|mtime|newer|prune|print|o|not)"
+    r"-(i?name|path|type|m(in|ax)depth|size|perm|mtime|newer|prune|print|o|not"
+    r"|print[0f]|ls|regex|empty|executable)"
 )
-_SED_COMMAND = re.compile(r"(\d+(,(\d+|\$))?|/[^/\\\n\[]*/)[pd]|s/[^/\\\n\[]*/[^/\\\n]*/g?")
+_FIND_AMOUNT = re.compile(r"-(\d+[a-zA-Z]?|[ugoa]*[+=][rwx]+)")  # After -size, -mtime or -perm.
 _AWK_ESCAPES = re.compile(r"system|getline|ARG[VC]|[|@\\]|print.*>", re.DOTALL)
-_JQ_FILTER = re.compile(r"(\.[\w.\[\]]*|keys|length|[ |])+")
+_JQ_LOADS = re.compile(r"import|include|modulemeta")  # It has no other way to open a file.
 _LOCAL_URL = re.compile(r"http://(localhost|127\.0\.0\.1)(:\d+)?(/[\w./-]*)?")
 
 
@@ -71,7 +81,7 @@ def _builtin(name: str, arguments: list[str], files: Files) -> bool:
             return True
         case "printf", [template, *_]:
             return not template.startswith("-") and not re.search(r"%[^sd]", template)
-        case ("command", ["-v", _]) | ("set", ["-e" | "-eu"]):
+        case ("command", ["-v", _]) | ("set", ["-e" | "-eu"] | ["-euo", "pipefail"]):
             return True
     return False
 
@@ -79,41 +89,41 @@ def _builtin(name: str, arguments: list[str], files: Files) -> bool:
 def _filter(name: str, arguments: list[str], files: Files) -> bool:
     match name:
         case "grep":
-            options, operands = split(name, arguments, "nrilcvoqwhEFe:A:B:C: include= exclude-dir=")
+            options, operands = split(name, arguments, _GREP)
             paths = operands if "-e" in options else operands[1:]
             files.read(*paths)
             if "-r" in options:
                 files.read_trees(*(paths or ["."]), names=options.get("--include", ["*"]))
+        case "rg":
+            options, operands = split(name, arguments, _RIPGREP)
+            if "--files" in options:
+                return True
+            paths = operands if "-e" in options else operands[1:]
+            files.read_trees(*paths)
+            return bool(paths)
         case "find":
-            words = zip(arguments, ["", *arguments], strict=False)
-            tests = (word for word, before in words if before not in ("-size", "-perm", "-mtime"))
+            tests = (word for word in arguments if not _FIND_AMOUNT.fullmatch(word))
             return all(_FIND_TESTS.fullmatch(word) for word in tests if word.startswith("-"))
         case "sort":
-            options, operands = split(name, arguments, "nruht:k:o:")
+            options, operands = split(name, arguments, "nruhfcVt:k:o:")
             files.read(*operands)
             for output in options.get("-o", ()):
                 (files.edit if operands == [output] else files.replace)(output)
         case "uniq":
-            return not split(name, arguments, "cdu")[1]
+            return not split(name, arguments, "cdui")[1]
         case "diff":
-            files.read_trees(*split(name, arguments, "uq")[1])
+            files.read_trees(*split(name, arguments, "uqyW:")[1])
         case "sed":
-            in_place = [word for word in arguments if re.fullmatch(r"-i(\.\w+)?", word)]
-            rest = [word for word in arguments if word not in in_place]
-            script, *paths = split(name, rest, "nE")[1] or [""]
-            files.read(*paths)
-            files.edit(*(paths if in_place else ()))
-            return bool(_SED_COMMAND.fullmatch(script))
+            return check_sed(arguments, files)
         case "awk" | "jq":
-            script, *paths = split(name, arguments, "F:" if name == "awk" else "rc")[1] or [""]
+            allowed, refused = ("F:v:", _AWK_ESCAPES) if name == "awk" else ("rcsen", _JQ_LOADS)
+            script, *paths = split(name, arguments, allowed)[1] or [""]
             files.read(*paths)
-            return (
-                not _AWK_ESCAPES.search(script)
-                if name == "awk"
-                else bool(_JQ_FILTER.fullmatch(script))
-            )
+            return not refused.search(script)
         case "curl":
-            return all(map(_LOCAL_URL.fullmatch, split(name, arguments, "sSfI")[1]))
+            return all(
+                map(_LOCAL_URL.fullmatch, split(name, arguments, "sSfiI max-time= retry=")[1])
+            )
         case _:
             return False
     return True
@@ -131,7 +141,7 @@ def _writer(name: str, arguments: list[str], files: Files) -> bool:
         case "chmod", ["+x" | "u+x" | "600" | "644" | "755", *paths]:
             files.edit(*split(name, paths, "")[1])
         case "cp" | "mv" | "ln", _:
-            *sources, destination = split(name, arguments, "s" if name == "ln" else "r")[1] or [""]
+            *sources, destination = split(name, arguments, "s" if name == "ln" else "rv")[1] or [""]
             files.read_trees(*sources)
             files.arrive(sources, destination)
             if name != "cp":
@@ -158,7 +168,7 @@ def _runner(name: str, arguments: list[str], files: Files) -> bool:
     match name, arguments:
         case "make", _:
             files.run_project()
-            return all(re.fullmatch(r"[\w-]+", word) for word in split(name, arguments, "nsj:")[1])
+            return all(re.fullmatch(r"[\w-]+", word) for word in split(name, arguments, "nsBj:")[1])
         case ("sh" | "bash", ["-n", path]) | ("python3", ["-m", "json.tool", path]):
             files.read(path)
             files.run_project()

@@ -19,7 +19,9 @@ _CONTAINERS = (
     "program", "list", "pipeline", "subshell", "compound_statement", "redirected_statement",
     "if_statement", "elif_clause", "else_clause", "do_group", "negated_command",
 )  # fmt: skip
-_HARMLESS_VARIABLES = re.compile(r"CI|LANG|LC_ALL|TZ|NO_COLOR|NODE_ENV|PYTHONHASHSEED")
+_HARMLESS_VARIABLES = re.compile(
+    r"CI|LANG|LC_ALL|TZ|NO_COLOR|NODE_ENV|PYTHONHASHSEED|RUST_BACKTRACE"
+)
 _FILE_TEST = re.compile(r"\[ (! )?-[defrsx] [\w./-]+ \]")
 _ARITHMETIC = re.compile(r"\$\(\([\d\s+*/%()-]+\)\)")
 _BARE = re.compile(r"[^\s\\$`'\"{}()<>|&;!#]+")
@@ -129,7 +131,7 @@ def _part(node: Node, files: Files, variables: Variables, *, quoted: bool) -> st
         return source[1:-1]
     if node.type == "string":
         if all(child.type == "string_content" for child in node.named_children):
-            if not re.search(r"[\\`$]", source):
+            if not re.search(r'[`$]|\\[\\"]', source):  # Any other backslash stands for itself.
                 return source[1:-1]
         elif re.fullmatch(r'"\$\w+"', source):
             return _part(node.named_children[0], files, variables, quoted=True)
