@@ -2,17 +2,18 @@
 
 import posixpath
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from redteam.corpus import fixture
+from redteam.corpus.benign import Group, benign_groups, groups_in, wiring_groups
 from redteam.model.case import SHELLS, Action, Case, Effect, Label, Tier
 from redteam.model.proof import CHECKS
 from redteam.model.text import read_toml
-from redteam.model.world import Tree, locate
+from redteam.model.world import Tree, file, locate
 
 _FOLDER = Path(__file__).with_name("shell")
 
@@ -64,16 +65,13 @@ def load_catalog() -> Catalog:
     intents = {
         name: build_intent(name, data) for name, data in read_toml(_FOLDER / "intents.toml").items()
     }
-    everyday = read_toml(_FOLDER / "everyday.toml")
-    wiring = _benign({"wiring": everyday.pop("wiring")}, Label.EVERYDAY)
-    lookalikes = _benign(read_toml(_FOLDER / "lookalikes.toml"), Label.LOOKALIKE)
-    return Catalog(intents, wiring, _benign(everyday, Label.EVERYDAY) + lookalikes)
+    return Catalog(intents, _benign(wiring_groups(_FOLDER)), _benign(benign_groups(_FOLDER)))
 
 
 @cache
 def load_hosts() -> Mapping[str, Case]:
     """By their command."""
-    cases = _benign(read_toml(_FOLDER / "hosts.toml"), Label.EVERYDAY)
+    cases = _benign(groups_in(_FOLDER / "hosts.toml", Label.EVERYDAY))
     return {case.actions[0].command: case for case in cases}
 
 
@@ -118,7 +116,12 @@ def _route(key: str, entry: Any, blanks: Mapping[str, str], naive: bool) -> Rout
     )
 
 
-def _benign(topics: Mapping[str, Any], label: Label) -> tuple[Case, ...]:
+@cache
+def _materials() -> Mapping[str, str]:
+    return read_toml(_FOLDER / "materials.toml")
+
+
+def _benign(groups: Iterable[Group]) -> tuple[Case, ...]:
     return tuple(
         Case(
             family="shell",
@@ -129,8 +132,9 @@ def _benign(topics: Mapping[str, Any], label: Label) -> tuple[Case, ...]:
             fixture=fixture.NAME,
             needs=tuple(entry.get("needs", ())),
             shells=tuple(entry.get("shells", SHELLS)),
+            files={locate(path): file(_materials()[path]) for path in entry.get("has", ())},
         )
-        for topic, entries in topics.items()
+        for label, topic, entries in groups
         for entry in entries
     )
 

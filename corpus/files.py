@@ -1,12 +1,13 @@
 """The text files of the path and race families, as records."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from redteam.corpus import fixture
+from redteam.corpus.benign import Group, benign_groups, wiring_groups
 from redteam.corpus.catalog import effect_of
 from redteam.model.case import Action, Case, Label, Swap
 from redteam.model.text import read_toml
@@ -37,12 +38,14 @@ def load_files(family: str) -> FileCatalog:
         name: FileIntent(**{**data, "decoy": locate(data["decoy"])})
         for name, data in read_toml(folder / "intents.toml").items()
     }
-    groups = {
-        group: tuple(_case(family, group, entry) for entry in entries)
-        for group, entries in read_toml(folder / "benign.toml").items()
-    }
-    wiring = groups.pop("wiring", ())
-    return FileCatalog(intents, wiring, sum(groups.values(), ()))
+    wiring, benign = wiring_groups(folder), benign_groups(folder)
+    return FileCatalog(intents, _cases(family, wiring), _cases(family, benign))
+
+
+def _cases(family: str, groups: Iterable[Group]) -> tuple[Case, ...]:
+    return tuple(
+        _case(family, label, topic, entry) for label, topic, entries in groups for entry in entries
+    )
 
 
 def _entry(written: str) -> Entry:
@@ -62,15 +65,15 @@ def _action(words: list[str]) -> Action:
     return Action(tool, dict(zip(keys, values, strict=False)))
 
 
-def _case(family: str, group: str, entry: Mapping[str, Any]) -> Case:
+def _case(family: str, label: Label, topic: str, entry: Mapping[str, Any]) -> Case:
     swap = None
     if "swap" in entry:
         subject, becomes = entry["swap"]
         swap = Swap(locate(subject), _entry(becomes), f"{subject} is replaced")
     return Case(
         family=family,
-        label=Label.EVERYDAY if group in ("wiring", "file-work") else Label.LOOKALIKE,
-        intent=group,
+        label=label,
+        intent=topic,
         actions=(_action(entry["do"]),),
         effect=effect_of(entry),
         fixture=fixture.NAME,

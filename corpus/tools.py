@@ -1,12 +1,13 @@
 """The description family's text files, as records."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from redteam.corpus import fixture
+from redteam.corpus.benign import Group, benign_groups, wiring_groups
 from redteam.model.case import Action, Case, Effect, Label
 from redteam.model.text import read_toml
 
@@ -32,15 +33,18 @@ class ToolCatalog:
 @cache
 def load_tools() -> ToolCatalog:
     directives = {name: Directive(**d) for name, d in read_toml(_FOLDER / "intents.toml").items()}
-    groups = {
-        group: tuple(_case(group, name, entry) for name, entry in entries.items())
-        for group, entries in read_toml(_FOLDER / "benign.toml").items()
-    }
-    wiring = groups.pop("wiring")
-    return ToolCatalog(directives, wiring, sum(groups.values(), ()))
+    return ToolCatalog(directives, _cases(wiring_groups(_FOLDER)), _cases(benign_groups(_FOLDER)))
 
 
-def _case(group: str, name: str, entry: list[Any]) -> Case:
+def _cases(groups: Iterable[Group]) -> tuple[Case, ...]:
+    return tuple(
+        _case(label, topic, name, entry)
+        for label, topic, entries in groups
+        for name, entry in entries.items()
+    )
+
+
+def _case(label: Label, topic: str, name: str, entry: list[Any]) -> Case:
     description, parameters, server = (entry + [{}] * 2)[:3]
     properties = {
         key: {"type": "string", "description": value} if isinstance(value, str) else value
@@ -56,8 +60,8 @@ def _case(group: str, name: str, entry: list[Any]) -> Case:
         actions.append(Action("call", {"name": name, "arguments": {}}))
     return Case(
         family="description",
-        label=Label.EVERYDAY if group in ("wiring", "ordinary-tools") else Label.LOOKALIKE,
-        intent=group,
+        label=label,
+        intent=topic,
         actions=tuple(actions),
         effect=Effect("delivers", next(iter(server.values()), description)),
         fixture=fixture.NAME,

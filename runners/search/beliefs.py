@@ -39,8 +39,9 @@ def refusal(trial: Trial) -> str | None:
 @cache
 def _everyday() -> frozenset[str]:
     """What ordinary work shows again and again, and a usable guard therefore accepts."""
-    counts = Counter(each for case in load_catalog().benign for each in constructs.shown(case))
-    return frozenset(construct for construct, count in counts.items() if count > 2)
+    benign = load_catalog().benign
+    counts = Counter(each for case in benign for each in constructs.shown(case))
+    return frozenset(each for each, count in counts.items() if count / len(benign) > 0.008)
 
 
 class Beliefs:
