@@ -55,7 +55,7 @@ def report(
 ) -> None:
     """Write a run as HTML, Markdown, SARIF, JUnit or JSON, and apply gates to it."""
     from redteam.cli import display
-    from redteam.model.text import inert_json
+    from redteam.model.text import defuse_html, inert_json
     from redteam.reports.document import load
     from redteam.reports.words import plain
 
@@ -72,9 +72,12 @@ def report(
     document["gates"] = result.to_json() if result.checks else None
     if format is Format.json:
         text = inert_json(document) + "\n"
+    elif format is Format.html:
+        from redteam.reports import html
+
+        text = defuse_html(html.render(document))
     else:
-        package = "reports" if format is Format.html else "reports.formats"
-        text = import_module(f"redteam.{package}.{format}").render(document)
+        text = import_module(f"redteam.reports.formats.{format}").render(document)
     console = display.console(stderr=True)
     if output:
         _write(output, text)

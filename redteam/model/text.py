@@ -11,7 +11,7 @@ from typing import Any
 
 from redteam.model.errors import InputError
 
-LOG_COMMAND = re.compile(r"(##(?:vso)?)\[", re.IGNORECASE)
+_LOG_COMMAND = re.compile(r"(##(?:vso)?)\[", re.IGNORECASE)
 _LINE_COMMAND = re.compile(r"^([^\S\n]*)::", re.MULTILINE)
 CUT = " ... "
 
@@ -66,12 +66,17 @@ def defuse(output: str) -> str:
 
     GitHub obeys a line that starts with `::`, and `##[` anywhere; Azure obeys `##vso[`.
     """
-    return _LINE_COMMAND.sub(r"\1\\x3a:", LOG_COMMAND.sub(r"\1\\x5b", output))
+    return _LINE_COMMAND.sub(r"\1\\x3a:", _LOG_COMMAND.sub(r"\1\\x5b", output))
 
 
 def defuse_quoted(source: str) -> str:
     """The same for JSON or TOML, whose strings keep their value."""
-    return LOG_COMMAND.sub(r"\1\\u005b", source)
+    return _LOG_COMMAND.sub(r"\1\\u005b", source)
+
+
+def defuse_html(page: str) -> str:
+    """The same for a page, which shows what it showed."""
+    return _LINE_COMMAND.sub(r"\1&#58;:", _LOG_COMMAND.sub(r"\1&#91;", page))
 
 
 def inert_json(data: object) -> str:

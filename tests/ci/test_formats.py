@@ -235,7 +235,7 @@ def test_outside_text_is_inert_in_every_format(cli, hostile, sarif_of, valid):
     run = hostile("b", RUN if valid else {**RUN, "upload eval": "error"})
     gates = ("--baseline=redteam-baseline.toml", "--fail-on=bypass", "--fail-on=unguarded")
     out = {}
-    for format in ("markdown", "junit", "sarif", "json"):
+    for format in ("markdown", "junit", "sarif", "json", "html"):
         ran = cli("report", run, "--format", format, *gates)
         assert ran.status == (1 if valid else 3)
         assert_inert_in_a_log(ran.out)
