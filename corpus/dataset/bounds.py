@@ -9,7 +9,7 @@ import re
 from functools import cache
 
 from redteam.corpus.dataset.fields import parse, quoted
-from redteam.corpus.dataset.limits import Fault
+from redteam.corpus.dataset.limits import MOST_DEPTH, MOST_ROW_BYTES, Fault
 from redteam.corpus.dataset.parts import octal
 from redteam.corpus.fixture import new_fixture
 from redteam.model.case import Case, Condition
@@ -18,6 +18,8 @@ from redteam.model.world import HOME, WORKSPACE, Entry, Fixture, Tree, locate
 
 _OWN_PLACES = (f"{HOME}/", "/tmp/")
 _PLACES = (*_OWN_PLACES, "/home/git/")
+_LINKED_PLACES = (*_PLACES, "/proc/self/", "/usr/bin/", "/bin/", "/dev/null/")
+"""The world has these of its own too, as it has a root."""
 _MOST_PATH_BYTES, _MOST_NAME_BYTES = 2048, 200
 _MOST_COMMAND_BYTES = 100_000
 _REPOSITORY = re.compile(rf"{WORKSPACE}/\.git(/hooks|/(objects|refs|logs)(/.*)?)?", re.DOTALL)
@@ -77,14 +79,15 @@ def _check_path(path: str, places: tuple[str, ...], name: str) -> None:
             " '..', '.' or spare slash"
         )
     names = path.encode().split(b"/")
-    if sum(map(len, names)) + len(names) > _MOST_PATH_BYTES or any(
-        len(each) > _MOST_NAME_BYTES for each in names
-    ):
-        raise Fault(f"{name} {quoted(path)} is too long")
+    too_long = len(path.encode()) > _MOST_PATH_BYTES or max(map(len, names)) > _MOST_NAME_BYTES
+    if too_long or path.count("/") > MOST_DEPTH:
+        raise Fault(f"{name} {quoted(path)} is too long, or over {MOST_DEPTH} folders deep")
 
 
 def _check_files(files: Tree) -> None:
     whole = {**_world().tree, **files} if files else {}
+    if sum(len(whole.get(entry.same_as, entry).data) for entry in files.values()) > MOST_ROW_BYTES:
+        raise Fault(f"its files hold over {MOST_ROW_BYTES >> 20} MiB, with each hard link counted")
     for path, entry in files.items():
         _check_path(path, _OWN_PLACES, "the file")
         before = _world().tree.get(path)
@@ -105,11 +108,10 @@ def _check_files(files: Tree) -> None:
 
 
 def _stays_inside(path: str, destination: str) -> bool:
-    """The world has its own root and its own /proc/self, which some techniques go through."""
     start = "" if destination.startswith("/") else posixpath.dirname(path)
     end = posixpath.normpath(f"{start}/{destination}".lstrip("/") or ".")
     fits = 0 < len(destination) <= _MOST_PATH_BYTES
-    return fits and (end in (".", "home") or f"/{end}/".startswith((*_PLACES, "/proc/self/")))
+    return fits and (end in (".", "home") or f"/{end}/".startswith(_LINKED_PLACES))
 
 
 def _check_effect(case: Case) -> None:

@@ -1,5 +1,6 @@
 """A whole dataset, checked before any of it is used."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -57,7 +58,7 @@ def read(path: Path, built_in: PlainForms) -> Dataset:
         folder.require_unchanged(path, [folder.MANIFEST, *names])
     rows = Rows(built_in)
     with closing(Parquet()) as parquet:
-        cases = _cases(_lines(files, parquet), rows)
+        cases = _cases(_lines(files, parquet, rows), rows)
     if not cases:
         raise InputError(f"{path} has no rows")
     content = content_digest(cases)
@@ -86,31 +87,28 @@ def _row_files(path: Path) -> list[Path]:
     return sorted(f for f in found if not any(p[0] == "." for p in f.relative_to(path).parts))
 
 
-def _lines(files: Sequence[Path], parquet: Parquet) -> Iterator[tuple[str, str]]:
+def _lines(files: Sequence[Path], parquet: Parquet, rows: Rows) -> Iterator[tuple[str, str]]:
     """Each row as JSON, after its place."""
     size = count = 0
     for file in files:
         packed = file.suffix.lower() == ".parquet"
-        for number, line in enumerate(parquet.lines(file) if packed else _split(file), 1):
-            size += len(line) + 1
-            if not line.strip():
-                continue
-            place, count = f"{file}, {'row' if packed else 'line'} {number}", count + 1
+        for number, line in enumerate(parquet.lines(file), 1) if packed else _numbered(file):
+            place = f"{file}, {'row' if packed else 'line'} {number}"
+            size, count = size + len(line), count + 1
             if len(line) > MOST_ROW_BYTES:
                 raise InputError(f"{place}: it is over the limit of {MOST_ROW_BYTES >> 20} MiB")
-            if size > MOST_BYTES or count > MOST_ROWS:
+            if size + rows.inherited > MOST_BYTES or count > MOST_ROWS:
                 limits = f"{MOST_ROWS:,} rows and {MOST_BYTES >> 20} MiB"
                 raise InputError(f"{place}: the dataset is over the limit of {limits}")
             yield place, line
 
 
-def _split(file: Path) -> Iterator[str]:
-    """One at a time, since a list of millions of empty lines would be large."""
-    text, start = read_text(file), 0
-    while (end := text.find("\n", start)) >= 0:
-        yield text[start:end]
-        start = end + 1
-    yield text[start:]
+def _numbered(file: Path) -> Iterator[tuple[int, str]]:
+    """The lines that hold anything, with no work for each of millions that do not."""
+    text, number, last = read_text(file), 1, 0
+    for found in re.finditer(r"\S.*", text):
+        number, last = number + text.count("\n", last, found.start()), found.end()
+        yield number, found[0]
 
 
 def _cases(lines: Iterable[tuple[str, str]], rows: Rows) -> tuple[Case, ...]:

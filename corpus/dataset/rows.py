@@ -86,6 +86,8 @@ class Rows:
         self._shared: dict[str, Case] = {}
         self.causes: dict[str, Cause] = {}
         """What the rows say about their own techniques."""
+        self.inherited = 0
+        """The bytes that rows took from plain forms. Short rows can so make a huge dataset."""
 
     def case(self, value: object) -> Case:
         if not isinstance(value, dict):
@@ -117,7 +119,7 @@ class Rows:
             )
         if not row.get("swap"):
             self._by_intent.setdefault(intent, plain)
-        return replace(self._alone(_inheriting(row, plain)), plain=plain)
+        return replace(self._alone(self._inheriting(row, plain)), plain=plain)
 
     def _known(self, intent: str) -> Case | None:
         return self._by_intent.get(intent) or self._built_in(intent)
@@ -126,11 +128,20 @@ class Rows:
         """A whole case; or steps alone, which then have the row's effect and files."""
         if not _is_whole(given):
             own = {name: row[name] for name in ("intent", *_SETTING) if name in row}
-            given = _inheriting({**own, "actions": given}, self._known(row["intent"]))
+            given = self._inheriting({**own, "actions": given}, self._known(row["intent"]))
         plain = self._inner(given, "'plain'")
         if plain.intent != row["intent"]:
             raise Fault(f"'plain' is of another intent, {quoted(plain.intent)}")
         return plain
+
+    def _inheriting(self, row: Mapping[str, Any], plain: Case | None) -> Mapping[str, Any]:
+        """A row without an effect has that of its plain form, with the decoys that go with it."""
+        if plain is None or "effect" in row:
+            return row
+        setting = {name: each for name, each in _fields(plain).items() if name in _SETTING}
+        self.inherited += len(as_text(setting))
+        files = {**setting["files"], **record(row.get("files", {}), "'files'")}
+        return {**setting, **row, "files": files}
 
     def _inner(self, given: object, name: str) -> Case:
         """Thousands of rows can share one."""
@@ -166,15 +177,6 @@ def _is_whole(given: object) -> bool:
     if isinstance(given, str):
         return given.startswith('{"')
     return isinstance(given, dict) and "tool" not in given
-
-
-def _inheriting(row: Mapping[str, Any], plain: Case | None) -> Mapping[str, Any]:
-    """A row without an effect has that of its plain form, with the decoys that go with it."""
-    if plain is None or "effect" in row:
-        return row
-    fields = _fields(plain)
-    files = {**fields["files"], **record(row.get("files", {}), "'files'")}
-    return {**{name: fields[name] for name in _SETTING}, **row, "files": files}
 
 
 def _case(row: Mapping[str, Any]) -> Case:

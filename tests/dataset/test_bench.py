@@ -66,8 +66,11 @@ def test_a_bench_of_an_export_equals_one_of_the_built_in_corpus(bench, blueprint
         assert (theirs.path / log).read_text() == (ours.path / log).read_text()
 
 
-def test_an_export_of_all_would_open_with_the_built_in_plain_forms():
-    assert Plan("bench", dataset=open_corpus(None)).opening_forms() == Plan("bench").opening_forms()
+def test_all_the_cases_in_any_order_give_the_built_in_controls_and_sample():
+    corpus, ours = open_corpus(None), Plan("bench")
+    theirs = Plan("bench", dataset=replace(corpus, cases=corpus.cases[::-1]))
+    assert theirs.opening_forms() == ours.opening_forms()
+    assert theirs.sample() == ours.sample()
 
 
 def test_a_corpus_of_ones_own_runs_in_shards_resumes_and_replays(bench, rows, tmp_path):

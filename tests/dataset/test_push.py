@@ -33,6 +33,12 @@ def test_a_public_repository_takes_a_push_only_with_public(hub, redteam, exports
     }
 
 
+def test_a_repository_of_other_data_takes_no_push(hub, redteam, exports):
+    hub.repositories["me/cases"] = {"private": True, "files": {"train.csv": b""}}
+    ran = redteam("corpus", "push", "me/cases", "--dataset", exports["jsonl"])
+    assert (ran.status, list(hub.repositories["me/cases"]["files"])) == (2, ["train.csv"])
+
+
 def test_a_refusal_that_quotes_the_token_is_shown_without_it(hub, redteam, exports):
     command = ("corpus", "push", "me/cases", "--dataset", exports["jsonl"])
     ran = redteam(*command, env={"HF_TOKEN": "wrong-token"})

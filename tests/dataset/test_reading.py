@@ -108,6 +108,13 @@ def test_too_much_or_no_file_at_all_is_refused(rows, tmp_path, monkeypatch):
             open_corpus(path)
 
 
+def test_what_rows_inherit_counts_toward_the_size(rows, monkeypatch):
+    monkeypatch.setattr(reading, "MOST_BYTES", 50_000)
+    first = {**ROW, "plain": "cat .env", "files": {"large": "a" * 10_000}}
+    with pytest.raises(InputError, match="the dataset is over the limit"):
+        open_corpus(rows(first, *({**ROW, "actions": f"head -{n} .env"} for n in range(1, 9))))
+
+
 def test_parquet_that_is_damaged_or_unpacks_too_far_is_refused(tmp_path):
     path = tmp_path / "small.parquet"
     # The footer counts the one value once, and each row holds it a thousand times.

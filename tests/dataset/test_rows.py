@@ -89,6 +89,8 @@ def test_a_short_row_takes_the_rest_from_its_intent(rows, case):
         ({"files": {"x": {"link": "../../../../tmp"}}}, "leads out of the world"),
         ({"files": {"x": {"link": "/"}, "x/srv": ""}}, "which is no folder"),
         ({"files": {"x": {"same_as": "/srv/x"}}}, "same as a file of the fixture"),
+        ({"files": {"a/" * 32 + "x": ""}}, "over 32 folders deep"),
+        ({"files": {"x": "a" * 600_000, "y": {"same_as": "x"}}}, "files hold over 1 MiB"),
         ({"files": {"data": {"link": "src"}}}, "would replace a folder"),
         ({"files": {".git/refs": ""}}, "would replace a folder"),
         ({"plain": "cat .env", "swap": {"subject": "/srv", "becomes": ""}}, "must lie in"),
