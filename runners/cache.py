@@ -84,7 +84,8 @@ def _remove(path: Path) -> None:
 
 
 def _connect(path: Path) -> sqlite3.Connection:
-    database = sqlite3.connect(path, timeout=5, isolation_level=None)
+    # A dask worker closes it from another thread than the one that used it.
+    database = sqlite3.connect(path, timeout=5, isolation_level=None, check_same_thread=False)
     try:
         database.executescript(
             f"PRAGMA journal_mode=WAL; PRAGMA synchronous=OFF; PRAGMA max_page_count={_MOST_PAGES};"
