@@ -116,6 +116,8 @@ def _cases(lines: Iterable[tuple[str, str]], rows: Rows) -> tuple[Case, ...]:
     faults: list[str] = []
     for place, line in lines:
         try:
+            if not line.startswith("{") or line.strip() == "{":
+                raise Fault("a row must be one JSON object, on a line of its own")
             case = rows.case(fields.parse(line))
             if case.id in cases:
                 raise Fault(f"it is the same case as {cases[case.id][0]}")

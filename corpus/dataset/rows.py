@@ -89,9 +89,7 @@ class Rows:
         self.inherited = 0
         """The bytes that rows took from plain forms. Short rows can so make a huge dataset."""
 
-    def case(self, value: object) -> Case:
-        if not isinstance(value, dict):
-            raise Fault("a row must be one JSON object, on a line of its own")
+    def case(self, value: dict[str, Any]) -> Case:
         if "format" in value:  # It was written by a program, which may know more fields than we.
             check_format(value["format"])
             value = {name: each for name, each in value.items() if name in _ROW}
