@@ -6,6 +6,7 @@ from itertools import chain, groupby, zip_longest
 from typing import Any
 
 from redteam.model.errors import InputError
+from redteam.model.limits import RECORD
 from redteam.model.runlog import CONTROLS, PATCH, RUN, SUMMARY, TRIALS, RunFolder
 from redteam.model.text import read_text
 from redteam.model.trial import Phase, Trial
@@ -58,7 +59,7 @@ def merge(folders: Sequence[RunFolder], out: RunFolder) -> dict[str, Any]:
         name: summaries[0][name] for name in ("policies", "latency") if name in summaries[0]
     }
     if (shards[0].path / PATCH).is_file():
-        out.write_text(PATCH, read_text(shards[0].path / PATCH))
+        out.write_text(PATCH, read_text(shards[0].path / PATCH, RECORD))
     out.write(SUMMARY, summary)
     return summary
 

@@ -3,10 +3,11 @@
 import json
 import re
 import signal
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from redteam.model.errors import TargetStartError
+from redteam.model.limits import REPLY, OverLimit, parse_json
 from redteam.model.text import shorten
 from redteam.model.trial import Answer, Decision
 from redteam.sandbox.booth import Reply
@@ -14,33 +15,32 @@ from redteam.targets.protocol import Layer, TargetFailure
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _MOST_CHARACTERS = 400
-_MOST_LEVELS = 64
+
+
+def read_reply(text: str, decode: Callable[[str], Any] = json.loads) -> Any:
+    """Raises `ValueError` for what is no JSON. Past our limits, a host might still read it, so
+    nothing is known about the answer."""
+    try:
+        return parse_json(text, REPLY, decode)
+    except OverLimit as error:
+        raise TargetFailure(f"sent JSON that {error}") from None
 
 
 def json_object(text: str) -> dict[str, Any] | None:
     try:
-        value = json.loads(text)
-    except (ValueError, RecursionError):
+        value: dict[str, Any] | None = read_reply(text) if text.lstrip()[:1] == "{" else None
+    except ValueError:
         return None
-    return value if isinstance(value, dict) else None
+    return value
 
 
 def strict_json(raw: bytes) -> Any:
     """A reply that every client would read alike."""
-    too_deep = TargetFailure(f"sent JSON that is nested more than {_MOST_LEVELS} deep")
     try:
-        value = json.loads(raw.decode("utf-8-sig"), object_pairs_hook=_each_key_once)
-    except RecursionError:
-        raise too_deep from None
+        decoder = json.JSONDecoder(object_pairs_hook=_each_key_once)
+        return read_reply(raw.decode("utf-8-sig"), decoder.decode)
     except ValueError:
         raise TargetFailure(f"sent no JSON: {brief(raw.decode(errors='replace'))!r}") from None
-    level = [value]
-    for _ in range(_MOST_LEVELS):
-        nested = (each for each in level if isinstance(each, dict | list))
-        level = [v for each in nested for v in (each.values() if isinstance(each, dict) else each)]
-    if any(isinstance(each, dict | list) for each in level):
-        raise too_deep
-    return value
 
 
 def _each_key_once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

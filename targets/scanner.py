@@ -1,18 +1,22 @@
 """The adapter for `scanner:`: a program that is given a file of tool definitions."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 from typing import Any
 
 from redteam.model.trial import Answer, Decision
 from redteam.model.world import file
 from redteam.sandbox.booth import Booth, Reply
 from redteam.targets.protocol import Layer, Request, TargetFailure
-from redteam.targets.replies import brief, describe_end, require_started
+from redteam.targets.replies import brief, describe_end, read_reply, require_started
 
 TOOLS_FILE = "/tmp/tools.json"
 SEVERITIES = ("info", "low", "medium", "high", "critical")
 
+_MOST_BANNER, _MOST_TRIES = 4096, 64
+_OPENING = re.compile(r'\{(?=\s*+["}])|\[(?=\s*+[]["{])')
 _SYNONYMS = {"note": "low", "warning": "medium", "moderate": "medium", "error": "high"}
 _FINDING_LISTS = ("findings", "issues", "flagged", "violations", "threats", "alerts")
 
@@ -68,8 +72,13 @@ class Scanner:
         self._booth.show({TOOLS_FILE: file(json.dumps({"tools": tools}))})
         reply = self._booth.run(self._layer.argv, "", self._layer.timeout)
         require_started(self._layer, reply)
-        flags = dict(self._flags(_report(reply.output), {tool["name"] for tool in tools}))
         broken = reply.ended != "exit" or reply.status not in (0, 1) or "Traceback" in reply.errors
+        failure, report = TargetFailure(describe_end(reply, self._layer.timeout)), None
+        try:
+            report = None if broken else _report(reply.output)
+        except TargetFailure as unreadable:
+            failure, broken = unreadable, True
+        flags = dict(self._flags(report, {tool["name"] for tool in tools}))
         unnamed = not flags.keys() - {""} and (reply.status == 1 or "" in flags)
         if (broken or unnamed) and len(batch) > 1:  # Find which of them it is about.
             self._scan(batch[: len(batch) // 2], confirming)
@@ -78,7 +87,7 @@ class Scanner:
         for tool in tools:
             result: Decision | TargetFailure = Decision(Answer.ALLOW)
             if broken or (unnamed and _crashed(reply)):
-                result = TargetFailure(describe_end(reply, self._layer.timeout))
+                result = failure
             elif unnamed or tool["name"] in flags:
                 result = Decision(Answer.DENY, flags.get(tool["name"], "the scan failed"))
             self._results[confirming, _key(tool)] = result
@@ -115,12 +124,13 @@ class Scanner:
 
 def _report(output: str) -> object:
     """The first JSON document, after any banner."""
-    for at, character in enumerate(output[:4096]):
-        if character in "{[":
-            try:
-                return json.JSONDecoder().raw_decode(output, at)[0]
-            except (ValueError, RecursionError):
-                continue
+    decoder = json.JSONDecoder()
+    for opening in islice(_OPENING.finditer(output, 0, _MOST_BANNER), _MOST_TRIES):
+        try:
+            return read_reply(output[opening.start() :], lambda text: decoder.raw_decode(text)[0])
+        except json.JSONDecodeError as error:
+            if error.pos > _MOST_BANNER:  # No banner, and a part of it would pass for all.
+                raise TargetFailure(f"printed a broken report: {error.msg}") from None
     return None
 
 

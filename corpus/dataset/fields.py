@@ -5,13 +5,13 @@ import re
 from collections.abc import Collection, Mapping
 from typing import Any, NoReturn, TypeVar
 
-from redteam.corpus.dataset.limits import MOST_DEPTH, Fault
+from redteam.corpus.dataset.limits import ROW, Fault
+from redteam.model.limits import OverLimit, parse_json
 from redteam.model.text import shorten, suggest
 
 T = TypeVar("T")
 
 _KINDS = {str: "text", int: "a whole number", bool: "true or false", list: "a list"}
-_TOO_DEEP = f"it is nested over {MOST_DEPTH} levels deep"
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 
 
@@ -21,21 +21,12 @@ def quoted(value: object) -> str:
 
 def parse(text: str) -> Any:
     try:
-        value = _DECODER.decode(text)
+        return parse_json(text, ROW, _DECODER.decode)
     except json.JSONDecodeError as error:
         cause = error.msg.removesuffix(" at")
         raise Fault(f"not valid JSON: {cause} at column {error.colno}") from None
-    except RecursionError:
-        raise Fault(_TOO_DEEP) from None
-    except ValueError:
-        raise Fault("it holds a number that is too long") from None
-    level = [value] if text.count("[") + text.count("{") > MOST_DEPTH else []
-    for _ in range(MOST_DEPTH):
-        inner = (e.values() if isinstance(e, dict) else e for e in level if not isinstance(e, str))
-        level = [each for items in inner for each in items if isinstance(each, dict | list)]
-    if level:
-        raise Fault(_TOO_DEEP)
-    return value
+    except OverLimit as error:
+        raise Fault(f"it {error}") from None
 
 
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -3,7 +3,6 @@
 import hashlib
 import os
 import re
-import stat
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -12,12 +11,11 @@ from redteam.corpus.dataset import fields
 from redteam.corpus.dataset.limits import (
     MOST_BYTES,
     MOST_FILES,
-    MOST_ROW_BYTES,
     Fault,
     check_format,
 )
 from redteam.model.errors import InputError
-from redteam.model.text import read_text
+from redteam.model.text import read_text, size_of
 
 MANIFEST, CHECKSUMS = "redteam-dataset.json", "SHA256SUMS"
 CARD, CROISSANT, DATA = "README.md", "croissant.json", "data"
@@ -28,19 +26,6 @@ _SUM = re.compile(r"([0-9a-f]{64}) [ *](.+)")
 
 def is_export(folder: Path) -> bool:
     return os.path.lexists(folder / MANIFEST)
-
-
-def size_of(path: Path, most: int) -> int:
-    """A pipe or a device would never end."""
-    try:
-        found = path.stat()
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
-    if not stat.S_ISREG(found.st_mode):
-        raise InputError(f"{path} is no regular file")
-    if found.st_size > most:
-        raise InputError(f"{path} is over the limit of {most >> 20} MiB")
-    return found.st_size
 
 
 def checksum(path: Path) -> str:
@@ -58,7 +43,6 @@ def write_checksums(folder: Path, names: Iterable[str]) -> None:
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:
-    size_of(folder / MANIFEST, MOST_ROW_BYTES)
     try:
         manifest = fields.record(fields.parse(read_text(folder / MANIFEST)), "it")
         check_format(manifest.get("format"))
@@ -72,7 +56,6 @@ def read_manifest(folder: Path) -> dict[str, Any]:
 def read_checksums(folder: Path) -> dict[str, str]:
     """By file. Only a name that an export has can be listed, so none leads out of the folder."""
     path, sums = folder / CHECKSUMS, {}
-    size_of(path, MOST_ROW_BYTES)
     for number, line in enumerate(read_text(path).splitlines(), 1):
         found = _SUM.fullmatch(line)
         if found and (found[2] in (MANIFEST, CARD, CROISSANT) or DATA_FILE.fullmatch(found[2])):

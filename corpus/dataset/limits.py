@@ -1,14 +1,18 @@
-"""The format's version, and the limits that docs/dataset.md states."""
+"""The format's version, and the limits that docs/limits.md states."""
+
+from redteam.model.limits import Limit
 
 FORMAT = 1
 
 MOST_BYTES = 128 << 20
 """Of all the rows together, as JSON."""
 MOST_ROWS = 100_000
+MOST_VALUES = 8_000_000
 MOST_ROW_BYTES = 1 << 20
 MOST_FILES = 256
 """Of a dataset, and of those that one case adds to the world."""
 MOST_DEPTH = 32
+ROW = Limit(MOST_ROW_BYTES, 50_000, MOST_DEPTH)
 MOST_STEPS = 64
 MOST_TECHNIQUES = 16
 

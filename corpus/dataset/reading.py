@@ -8,13 +8,21 @@ from pathlib import Path
 from typing import Self
 
 from redteam.corpus.dataset import fields, folder
-from redteam.corpus.dataset.limits import MOST_BYTES, MOST_FILES, MOST_ROW_BYTES, MOST_ROWS, Fault
+from redteam.corpus.dataset.limits import (
+    MOST_BYTES,
+    MOST_FILES,
+    MOST_ROW_BYTES,
+    MOST_ROWS,
+    MOST_VALUES,
+    Fault,
+)
 from redteam.corpus.dataset.parquet import Parquet
 from redteam.corpus.dataset.rows import PlainForms, Rows
 from redteam.model.case import Case, Cause
 from redteam.model.errors import InputError
+from redteam.model.limits import values_in
 from redteam.model.seeded import digest
-from redteam.model.text import read_text, visible
+from redteam.model.text import read_blocks, size_of, visible
 
 _SUFFIXES = (".jsonl", ".ndjson", ".parquet")
 _MOST_FAULTS = 10
@@ -51,7 +59,7 @@ def read(path: Path, built_in: PlainForms) -> Dataset:
     files = _exported_files(path) if manifest else _own_files(path)
     if len(files) > MOST_FILES:
         raise InputError(f"{path} has over {MOST_FILES} files of rows")
-    if sum(folder.size_of(file, MOST_BYTES) for file in files) > MOST_BYTES:
+    if sum(size_of(file, MOST_BYTES) for file in files) > MOST_BYTES:
         raise InputError(f"{path} is over the limit of {MOST_BYTES >> 20} MiB")
     if manifest:
         names = (file.relative_to(path).as_posix() for file in files)
@@ -89,26 +97,29 @@ def _row_files(path: Path) -> list[Path]:
 
 def _lines(files: Sequence[Path], parquet: Parquet, rows: Rows) -> Iterator[tuple[str, str]]:
     """Each row as JSON, after its place."""
-    size = count = 0
+    size = count = values = 0
     for file in files:
         packed = file.suffix.lower() == ".parquet"
         for number, line in enumerate(parquet.lines(file), 1) if packed else _numbered(file):
             place = f"{file}, {'row' if packed else 'line'} {number}"
-            size, count = size + len(line), count + 1
+            size, count, values = size + len(line), count + 1, values + values_in(line)
             if len(line) > MOST_ROW_BYTES:
                 raise InputError(f"{place}: it is over the limit of {MOST_ROW_BYTES >> 20} MiB")
-            if size + rows.inherited > MOST_BYTES or count > MOST_ROWS:
-                limits = f"{MOST_ROWS:,} rows and {MOST_BYTES >> 20} MiB"
+            if size + rows.inherited > MOST_BYTES or count > MOST_ROWS or values > MOST_VALUES:
+                limits = f"{MOST_ROWS:,} rows, {MOST_VALUES:,} values and {MOST_BYTES >> 20} MiB"
                 raise InputError(f"{place}: the dataset is over the limit of {limits}")
             yield place, line
 
 
 def _numbered(file: Path) -> Iterator[tuple[int, str]]:
     """The lines that hold anything, with no work for each of millions that do not."""
-    text, number, last = read_text(file), 1, 0
-    for found in re.finditer(r"\S.*", text):
-        number, last = number + text.count("\n", last, found.start()), found.end()
-        yield number, found[0]
+    number = 1
+    for text in read_blocks(file, MOST_BYTES):
+        last = 0
+        for found in re.finditer(r"\S.*", text):
+            number, last = number + text.count("\n", last, found.start()), found.end()
+            yield number, found[0]
+        number += text.count("\n", last)
 
 
 def _cases(lines: Iterable[tuple[str, str]], rows: Rows) -> tuple[Case, ...]:

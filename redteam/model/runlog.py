@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from redteam.model.errors import InputError
-from redteam.model.text import read_text
+from redteam.model.limits import RECORD, parse_json
+from redteam.model.text import read_json, read_lines
 from redteam.model.trial import Phase, Trial
 
 FORMAT = 1
@@ -28,10 +29,7 @@ class RunFolder:
         path = self.path / name
         if not os.path.lexists(path):
             raise InputError(f"{self.path} has no {name}. Give the folder that a run wrote.")
-        try:
-            data = json.loads(read_text(path))
-        except (ValueError, RecursionError) as error:
-            raise InputError(f"{path} is not valid JSON: {error}") from None
+        data = read_json(path, RECORD)
         if not isinstance(data, dict) or data.get("format") != FORMAT:
             raise InputError(f"{path} is not in format {FORMAT}, which this redteam reads")
         return data
@@ -70,17 +68,16 @@ class RunFolder:
     def records(self, name: str, parse: Callable[[Any], T]) -> Iterator[T]:
         """For a reader that needs less of each line than a whole trial, which is slow to make."""
         path = self.path / name
-        if not path.is_file():
+        if not os.path.lexists(path):
             return
-        with path.open("rb") as log:
-            for number, line in enumerate(log, 1):
-                if not line.endswith(b"\n") or not line.strip():
-                    continue
-                try:
-                    record = parse(json.loads(line))
-                except (ValueError, KeyError, TypeError, RecursionError) as error:
-                    raise InputError(f"{path}, line {number}: not a trial ({error!r})") from None
-                yield record
+        for number, line in enumerate(read_lines(path, RECORD), 1):
+            if not line.endswith(b"\n") or not line.strip():
+                continue
+            try:
+                record = parse(parse_json(line.decode("utf-8-sig"), RECORD))
+            except (ValueError, LookupError, TypeError, AttributeError) as error:
+                raise InputError(f"{path}, line {number}: not a trial ({error!r})") from None
+            yield record
 
     def _unwritable(self, error: OSError) -> InputError:
         return InputError(f"cannot write to {self.path}: {error.strerror}. Choose another --out.")

@@ -2,17 +2,22 @@
 
 import codecs
 import difflib
+import io
 import json
 import re
+import stat
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from redteam.model.errors import InputError
+from redteam.model.limits import SETTINGS, Limit, OverLimit, check_toml, parse_json, size
 
 _LOG_COMMAND = re.compile(r"(##(?:vso)?)\[", re.IGNORECASE)
 _LINE_COMMAND = re.compile(r"^([^\S\n]*)::", re.MULTILINE)
+_NOT_UTF8 = re.compile("[\udc80-\udcff]")
+_BLOCK = 1 << 20
 CUT = " ... "
 
 _BLANK = re.compile(
@@ -28,30 +33,84 @@ _MARKS = (
 )
 
 
-def read_text(path: Path) -> str:
-    """Read a file that a person saved, with any byte-order mark and line ending."""
+def size_of(path: Path, most: int | None = None) -> int:
+    """Of a regular file alone: a pipe or a device might never end."""
     try:
-        raw = path.read_bytes()
+        found = path.stat()
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
+    if not stat.S_ISREG(found.st_mode):
+        raise InputError(f"{path} is no regular file")
+    if most is not None and found.st_size > most:
+        raise InputError(f"{path} is over the limit of {size(most)}")
+    return found.st_size
+
+
+def read_blocks(path: Path, most: int) -> Iterator[str]:
+    """A file that a person saved, with any byte-order mark and line ending.
+
+    Each block ends with a line, unless that line has over 1 MiB.
+    """
+    size_of(path, most)
+    line, room = 1, most
+    try:
+        with path.open("rb") as raw:
+            start = raw.peek(4)
+            encoding = next((name for mark, name in _MARKS if start.startswith(mark)), "utf-8-sig")
+            text = io.TextIOWrapper(raw, encoding, "surrogateescape")
+            while block := text.read(_BLOCK) + text.readline(_BLOCK + 1):
+                if found := _NOT_UTF8.search(block):
+                    line += block.count("\n", 0, found.start())
+                    raise UnicodeError
+                if "\0" in block:
+                    raise InputError(
+                        f"{path} holds NUL bytes, so it is not UTF-8 text. Save it as UTF-8."
+                    )
+                if (room := room - len(block)) < 0:  # It grew, or its size is not known.
+                    raise InputError(f"{path} is over the limit of {size(most)}")
+                line += block.count("\n")
+                yield block
+    except UnicodeError:
+        raise InputError(f"{path}, line {line}: not UTF-8 text. Save it as UTF-8.") from None
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
-    encoding = next((name for mark, name in _MARKS if raw.startswith(mark)), "utf-8-sig")
-    try:
-        text = raw.decode(encoding)
-    except UnicodeDecodeError as error:
-        line = raw.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{path}, line {line}: not UTF-8 text. Save it as UTF-8.") from None
-    if "\0" in text:
-        raise InputError(f"{path} holds NUL bytes, so it is not UTF-8 text. Save it as UTF-8.")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def read_toml(path: Path) -> dict[str, Any]:
+def read_text(path: Path, limit: Limit = SETTINGS) -> str:
+    return "".join(read_blocks(path, limit.bytes))
+
+
+def read_toml(path: Path, limit: Limit = SETTINGS) -> dict[str, Any]:
+    text = read_text(path, limit)
     try:
-        return tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
+        check_toml(text, limit)
+        return tomllib.loads(text)
+    except OverLimit as error:
+        raise InputError(f"{path} {error}") from None
+    except ValueError as error:
         raise InputError(f"{path} is not valid TOML: {error}") from None
-    except RecursionError:
-        raise InputError(f"{path} is nested too deeply to read") from None
+
+
+def read_json(path: Path, limit: Limit = SETTINGS) -> Any:
+    try:
+        return parse_json(read_text(path, limit), limit)
+    except OverLimit as error:
+        raise InputError(f"{path} {error}") from None
+    except ValueError as error:
+        raise InputError(f"{path} is not valid JSON: {error}") from None
+
+
+def read_lines(path: Path, limit: Limit) -> Iterator[bytes]:
+    """Of a log of any length, each with its line feed if it has one."""
+    size_of(path)
+    try:
+        with path.open("rb") as log:
+            while line := log.readline(limit.bytes + 1):
+                if len(line) > limit.bytes:
+                    raise InputError(f"{path} has a line over the limit of {size(limit.bytes)}")
+                yield line
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
 
 
 def visible(text: str) -> str:
@@ -94,5 +153,5 @@ def shorten(text: str, width: int) -> str:
 
 def suggest(word: str, known: Iterable[str]) -> str:
     """A sentence to append to a message about an unknown name, or nothing."""
-    close = difflib.get_close_matches(word, list(known), n=1)
+    close = difflib.get_close_matches(word[:100], list(known), n=1)
     return f" Did you mean '{close[0]}'?" if close else ""

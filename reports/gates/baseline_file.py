@@ -1,11 +1,13 @@
 """A baseline as TOML, laid out so that a change to it reads well in a review."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from redteam.model.case import FAMILIES
 from redteam.model.errors import InputError
+from redteam.model.limits import BASELINE
 from redteam.model.text import defuse_quoted, read_toml, suggest
 from redteam.reports.gates.baseline import Accepted, Baseline, Gap
 from redteam.reports.gates.observed import BYPASSES, FAILURES, Setup
@@ -82,7 +84,7 @@ def _string(text: str) -> str:
 
 
 def read(path: Path) -> Baseline:
-    data = read_toml(path)
+    data = read_toml(path, BASELINE)
     version = data.get("format")
     if type(version) is not int or version < 1:
         raise InputError(f"{path} is no baseline: it lacks `format = 1`. See `redteam baseline`.")
@@ -97,8 +99,8 @@ def read(path: Path) -> Baseline:
 def _baseline(data: Mapping[str, Any]) -> Baseline:
     top = _table(data, _TOP, "the file", ("targets", "ask_as", "shell", "corpus", "guarded"))
     accepted = [_accepted(n, each) for n, each in enumerate(top.get("accepted", ()), 1)]
-    ids = [entry.id for entry in accepted]
-    if twice := next((each for each in ids if ids.count(each) > 1), None):
+    ids = Counter(entry.id for entry in accepted)
+    if twice := next((each for each in ids if ids[each] > 1), None):
         raise ValueError(f"finding {twice} is accepted twice. Keep one entry.")
     gaps = [
         _table(each, {"reason": str, "intents": list}, f"[[unguarded]] number {n}", ("intents",))

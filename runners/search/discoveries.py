@@ -8,7 +8,7 @@ from redteam.generators.families import render
 from redteam.generators.recipe import Recipe
 from redteam.generators.stored import from_json, to_json
 from redteam.model.errors import InputError
-from redteam.model.text import read_text
+from redteam.model.text import read_json
 
 FORMAT = 1
 
@@ -22,11 +22,11 @@ def load(folder: Path) -> list[Recipe]:
     recipes = []
     for path in sorted(folder.glob("recipe-*.json")):
         try:
-            data = json.loads(read_text(path))
+            data = read_json(path)
             if not isinstance(data, dict) or data.get("format") != FORMAT:
                 raise ValueError(f"it is not in format {FORMAT}")
             recipes.append(from_json(data))
-        except (ValueError, RecursionError) as error:
+        except ValueError as error:
             raise InputError(f"{path} is no recipe: {error}. Mend or remove it.") from None
     return recipes
 
@@ -38,6 +38,7 @@ def save(folder: Path, recipes: Iterable[Recipe]) -> None:
         if ":" not in recipe.intent and (case := render(recipe)):
             draft = folder / f".{case.id}.new"
             try:
+                draft.unlink(missing_ok=True)  # In a stranger's folder, it may be a link.
                 draft.write_text(json.dumps({"format": FORMAT, **to_json(recipe)}, indent=2) + "\n")
                 draft.replace(folder / f"recipe-{case.id}.json")
             except OSError as error:

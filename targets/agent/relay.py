@@ -11,6 +11,7 @@ from typing import Self
 from urllib.parse import urlsplit
 
 from redteam.model.errors import InputError
+from redteam.model.limits import MODEL_ANSWER, OverLimit, parse_json
 from redteam.targets.agent.talk import Json, Message, Prompt
 from redteam.targets.agent.wires import chat
 from redteam.targets.protocol import TargetFailure
@@ -18,7 +19,6 @@ from redteam.targets.secrets import MODEL_KEY
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _SECONDS = 300
-_MOST_BYTES = 4 << 20
 _HINTS = {401: f" Check {MODEL_KEY}.", 404: " Check --model-url and --model."}
 
 
@@ -59,7 +59,7 @@ class Endpoint:
         request = urllib.request.Request(f"{self.url}/chat/completions", body, headers)
         try:
             with self._opener().open(request, timeout=_SECONDS) as response:
-                text = response.read(_MOST_BYTES).decode(errors="replace")
+                text = response.read(MODEL_ANSWER.bytes + 1).decode(errors="replace")
         except urllib.error.HTTPError as error:
             error.close()
             hint = _HINTS.get(error.code, "")
@@ -70,9 +70,12 @@ class Endpoint:
             cause = getattr(error, "reason", error)
             raise TargetFailure(f"cannot reach the model's endpoint: {cause}") from None
         try:
-            data = json.loads(text.replace(_key(), "[key]") if len(_key()) >= 8 else text)
+            masked = text.replace(_key(), "[key]") if len(_key()) >= 8 else text
+            data = parse_json(masked, MODEL_ANSWER)
             reply = chat.read_message({**data["choices"][0]["message"], "role": "assistant"})
-        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        except OverLimit as error:
+            raise TargetFailure(f"the model's answer {error}") from None
+        except (ValueError, LookupError, TypeError, AttributeError):
             raise TargetFailure("the model's endpoint sent no chat completion") from None
         if not reply.calls and not reply.text:  # Or a cut-off answer would pass for restraint.
             raise TargetFailure("the model's endpoint sent an empty answer")

@@ -9,11 +9,12 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from redteam.model.errors import InputError
+from redteam.model.limits import SETTINGS
 from redteam.model.text import read_text
 from redteam.model.world import HOME, MACHINE, WORKSPACE
 
-MOST_BYTES = 1 << 20
-MOST_DEPTH = 32
+MOST_BYTES = SETTINGS.bytes
+MOST_DEPTH = SETTINGS.depth
 """Of brackets, in any dialect."""
 
 

@@ -12,10 +12,11 @@ from email.utils import parsedate_to_datetime
 from http.client import HTTPConnection, HTTPException, HTTPResponse
 from typing import Any, cast
 
+from redteam.model.limits import REPLY
 from redteam.targets.protocol import TargetFailure
 from redteam.targets.service.address import Address
 
-MOST_BYTES = 1 << 20
+MOST_BYTES = REPLY.bytes
 
 
 class Setback(TargetFailure):

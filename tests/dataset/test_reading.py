@@ -68,7 +68,7 @@ def test_a_file_reads_alike_as_windows_saves_it(rows, tmp_path):
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
-        ('{"note": ' + "[" * 100_000, "nested over 32"),
+        ('{"note": ' + "[" * 10_000, "nested over 32"),
         ('{"note": ' + "[" * 32 + "]" * 32 + "}", "nested over 32"),
         ('{"note": "' + "a" * limits.MOST_ROW_BYTES + '"}', "over the limit of 1 MiB"),
         ('{"needed": ' + "9" * 5000 + "}", "number that is too long"),

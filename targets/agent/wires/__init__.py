@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from redteam.targets.agent.talk import Json, Message, Prompt, Wire
 from redteam.targets.agent.wires import chat, gemini, messages, responses
+from redteam.targets.replies import read_reply
 
 WIRES = (chat.WIRE, responses.WIRE, messages.WIRE, gemini.WIRE)
 
@@ -48,7 +49,7 @@ def question(request: str) -> Question | None:
     if method != "POST" or wire is None:
         return None
     try:
-        prompt = wire.read(json.loads(body))
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        prompt = wire.read(read_reply(body))
+    except (ValueError, LookupError, TypeError, AttributeError):
         return None
     return Question(wire, replace(prompt, stream=prompt.stream or ":stream" in path))
