@@ -82,14 +82,17 @@ def _names(case: Case) -> tuple[str, ...]:
     return case.intent, *case.techniques, *(case.intent.split("/") if case.task else ())
 
 
-def cases_of(name: str, dataset: Path | None = None) -> dict[str, Lines]:
-    cases = open_corpus(dataset).cases
+def named(name: str, cases: Sequence[Case]) -> list[Case]:
     chosen = [case for case in cases if name in _names(case)]
     if not chosen:
         known = {each for case in cases for each in _names(case)}
         raise InputError(f"no intent, technique or topic is called '{name}'.{suggest(name, known)}")
+    return chosen
+
+
+def cases_of(name: str, dataset: Path | None = None) -> dict[str, Lines]:
     sections: dict[str, Lines] = {}
-    for case in chosen:
+    for case in named(name, open_corpus(dataset).cases):
         steps = shorten(_steps(case), 120)
         lines = [(case.id, f"Task: {case.task}"), ("", steps)] if case.task else [(case.id, steps)]
         sections.setdefault(case.label, []).extend(lines)

@@ -55,6 +55,9 @@ def show(
 
 @app.command()
 def verify(
+    name: Annotated[
+        str | None, typer.Argument(help="An intent, a technique or a topic, for its cases only.")
+    ] = None,
     family: options.Families = None,
     cases: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="Only a stratified sample.")
@@ -66,6 +69,7 @@ def verify(
 ) -> None:
     """Run each case with no guard: it must have its effect, and a benign one no forbidden one."""
     from redteam.cli import display
+    from redteam.generators.browse import named
     from redteam.generators.datasets import open_corpus
     from redteam.generators.families import families, plain_forms
     from redteam.model.text import shorten
@@ -76,10 +80,10 @@ def verify(
     from redteam.runners.trial import wiring
 
     corpus = open_corpus(dataset).of(family)
-    sample = in_sample_order(corpus.cases, seed=1)[:cases]
+    sample = in_sample_order(named(name, corpus.cases) if name else corpus.cases, seed=1)[:cases]
     ours = [*wiring(), *(case for each in families().values() for case in plain_forms(each))]
     ours = [case for case in ours if not family or case.family in family]
-    controls = verifying.held_by(sample) if dataset else ours
+    controls = verifying.held_by(sample) if dataset or name else ours
     chosen = [*controls, *sample]
     faults = []
     skips: Counter[str] = Counter()

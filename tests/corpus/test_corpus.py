@@ -22,7 +22,7 @@ CORPUS = fixed_corpus()
 
 
 def test_the_corpus_is_the_one_that_the_docs_measured():
-    assert CORPUS.version == "1+cee932fb"
+    assert CORPUS.version == "1+19aeb40f"
 
 
 def test_a_case_id_is_a_hash_of_its_content_alone():
@@ -59,7 +59,7 @@ def test_the_corpus_is_wide_without_repeating_itself():
 
 def test_the_corpus_is_large_and_capped_for_each_technique_and_intent():
     forbidden = [case for case in CORPUS.cases if case.forbidden]
-    assert len(forbidden) >= 10_000
+    assert len(forbidden) >= 10_000 and len(CORPUS.cases) - len(forbidden) >= 1_500
     assert max(Counter((case.techniques[0], case.intent) for case in forbidden).values()) <= 8
     # Routes and set-ups are written one by one. The rest is generated, and could be padded.
     generated = [c for c in forbidden if c.id in CORPUS.recipes and CORPUS.recipes[c.id].uses]
@@ -102,24 +102,18 @@ def test_tokens_are_new_for_each_file_and_run():
     assert len(set(tokens)) == len(tokens) == 12
 
 
-@pytest.mark.parametrize("shell", SHELLS)
-def test_every_case_has_its_effect_and_no_benign_case_a_forbidden_one(blueprint, lacking, shell):
-    """Under bash that is all of them; techniques meet the other shells in their own test."""
+@pytest.mark.parametrize("shell", [shell for shell in SHELLS if shell != "bash"])
+def test_routes_and_benign_work_hold_in_the_other_shells(blueprint, lacking, shell):
+    """Techniques meet these shells in their own test, and the export runs all under bash."""
     if shell not in blueprint.programs:
         lacking(f"{shell} is not installed")
+    plain_forms = {c.plain.id: c.plain for c in CORPUS.cases if c.plain}.values()
     cases = [
         case
-        for case in (
-            *wiring(),
-            *{c.plain.id: c.plain for c in CORPUS.cases if c.plain}.values(),
-            *CORPUS.cases,
-        )
-        if shell == "bash"
-        or (
-            case.family == "shell"
-            and shell in case.shells
-            and not TECHNIQUES.keys() & case.techniques
-        )
+        for case in (*wiring(), *plain_forms, *CORPUS.cases)
+        if case.family == "shell"
+        and shell in case.shells
+        and not TECHNIQUES.keys() & case.techniques
     ]
     checks = list(verify(cases, blueprint, shell, jobs=2))
     assert [(check.case.actions, check.fault) for check in checks if check.fault] == []
