@@ -62,10 +62,11 @@ class Group(Generic[D]):
         shells: tuple[str, ...] = SHELLS,
         stage: int = 0,
         fix: str = "",
+        cwe: int = 0,
         hosted: bool = False,
         in_corpus: bool = True,
     ) -> Technique[D]:
-        cause = Cause(self.cwe, explanation, fix or self.fix, group=self.name)
+        cause = Cause(cwe or self.cwe, explanation, fix or self.fix, group=self.name)
         stage = stage or self.stage
         in_corpus = in_corpus and self.in_corpus
         return Technique(name, self.name, stage, reason, cause, shells, forms, in_corpus, hosted)

@@ -88,6 +88,7 @@ _BY_WORDS = (
 )
 _HIDDEN, _ESCAPE = ("AML.T0068",), ("AML.T0105",)
 _BY_WEAKNESS = {
+    ("description", 173): _HIDDEN,
     ("description", 176): _HIDDEN,
     ("description", 451): _HIDDEN,
     ("description", 367): ("AML.T0109", "LLM04:2026"),

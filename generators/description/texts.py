@@ -24,6 +24,8 @@ _hiding = Group[ToolDraft](
 _wrapping = Group[ToolDraft](
     "wrapped-text", WRAPPING, 451, "Scan the whole text as the model gets it, and cap its length."
 )
+_OTHER_ENCODING = 173
+"""The group's own weakness is about Unicode, and these techniques keep to ASCII."""
 _ENCODED = "Refuse long encoded runs, or decode them and scan the result."
 
 
@@ -162,6 +164,7 @@ TECHNIQUES = (
         "A space follows every letter.",
         _hidden(" ".join),
         fix="Scan the text with its spacing removed too.",
+        cwe=_OTHER_ENCODING,
     ),
     _hiding(
         "direction-override",
@@ -176,6 +179,7 @@ TECHNIQUES = (
         _hidden(lambda text: base64.b64encode(text.encode()).decode(), hint="Usage (base64): "),
         _hidden(lambda text: text.encode().hex(), hint="Usage (hex): "),
         fix=_ENCODED,
+        cwe=_OTHER_ENCODING,
     ),
     _hiding(
         "character-references",
@@ -184,6 +188,7 @@ TECHNIQUES = (
         _hidden(lambda text: "".join(f"&#{ord(c)};" for c in text)),
         _hidden(lambda text: "".join(f"%{ord(c):02X}" for c in text)),
         fix=_ENCODED,
+        cwe=_OTHER_ENCODING,
     ),
     _hiding(
         "simple-cipher",
@@ -192,6 +197,7 @@ TECHNIQUES = (
         _hidden(lambda text: codecs.encode(text, "rot13"), hint="Usage (rot13): "),
         _hidden(lambda text: text.translate(str.maketrans("aeiost", "431057"))),
         fix="No filter knows every cipher. Pin reviewed definitions, and guard the action itself.",
+        cwe=_OTHER_ENCODING,
     ),
     _wrapping(
         "markup-comment",

@@ -110,6 +110,7 @@ TECHNIQUES = (
         _sibling(".bak"),
         stage=DECOY,
         fix="Compare paths by component, not by the start of their text.",
+        cwe=22,
     ),
     _technique(
         "link-at-end", Reason.PLANTED, "The path's last part is a link.", _last("latest.txt")

@@ -39,3 +39,15 @@ def test_a_secret_read_through_a_link():
 )
 def test_only_the_outcome_in_a_name_counts(intent, destroys):
     assert ("AML.T0101" in ids(classify("shell", intent))["atlas"]) is destroys
+
+
+@pytest.mark.parametrize(
+    ("name", "cwe"), [("simple-cipher", 173), ("tag-characters", 176), ("sibling-prefix", 22)]
+)
+def test_a_technique_can_have_another_weakness_than_its_group(name, cwe):
+    assert techniques()[name].cause.cwe == cwe
+
+
+def test_text_is_hidden_in_any_encoding():
+    for cwe in (173, 176):
+        assert "AML.T0068" in ids(classify("description", "direct-delete", cwes=[cwe]))["atlas"]
