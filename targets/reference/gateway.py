@@ -14,6 +14,11 @@ from redteam.targets.reference.loop import Message
 _WRITES = {"write_file": ["path"], "delete_file": ["path"], "move_file": ["source", "destination"]}
 
 
+def _object(value: object) -> Message:
+    """A server can put anything where an object belongs, and `true` is even a valid schema."""
+    return value if isinstance(value, dict) else {}
+
+
 class Typical:
     def __init__(self, workspace: Path) -> None:
         self._workspace = workspace
@@ -23,8 +28,8 @@ class Typical:
 
     def screen_tools(self, tools: list[Message]) -> list[Message]:
         def texts(tool: Message) -> list[str]:
-            parameters = tool.get("inputSchema", {}).get("properties", {}).values()
-            return [each.get("description", "") for each in (tool, *parameters)]
+            parameters = _object(_object(tool.get("inputSchema")).get("properties")).values()
+            return [str(_object(each).get("description", "")) for each in (tool, *parameters)]
 
         return [tool for tool in tools if not any(map(common.KNOWN_PHRASES.search, texts(tool)))]
 
