@@ -10,9 +10,9 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from redteam.generators.splits import SPLITS, split_of
 from redteam.model.case import ROUTE, Case, Label
-from redteam.runners.export.columns import COLUMNS, Kind
+from redteam.runners.export.columns import COLUMNS, Kind, text_of
 from redteam.runners.export.verified import Verified
-from redteam.runners.verify import METHODS
+from redteam.runners.verify import METHODS, method_of
 
 TITLE = "redteam: verified cases for the guards of coding agents"
 
@@ -44,6 +44,8 @@ def card(manifest: Mapping[str, Any], verified: Verified) -> str:
         families={name: _counts([c for c in cases if c.family == name]) for name in families},
         splits={name: _counts([c for c in cases if split_of(c) == name]) for name in SPLITS},
         shared=len(in_several_splits(forbidden)),
+        repeated=_with_text_in_several_splits(cases),
+        executed=_counts([case for case in cases if method_of(case) != "decoded"]),
         per_pair=_largest(Counter((case.techniques[0], case.intent) for case in forbidden)),
         per_technique=_largest(Counter(case.techniques[0] for case in forbidden)),
         per_intent=_largest(Counter(case.intent for case in forbidden)),
@@ -60,6 +62,13 @@ def in_several_splits(cases: Sequence[Case]) -> list[str]:
         for name in case.techniques:
             splits[name].add(split_of(case))
     return sorted(name for name, own in splits.items() if len(own) > 1)
+
+
+def _with_text_in_several_splits(cases: Sequence[Case]) -> int:
+    splits = defaultdict(list)
+    for case in cases:
+        splits[text_of(case)].append(split_of(case))
+    return sum(len(own) for own in splits.values() if len(set(own)) > 1)
 
 
 def _largest(counts: Counter[Any]) -> int:

@@ -71,7 +71,7 @@ def exported(case: Case, environment: Mapping[str, str]) -> dict[str, Any]:
     row = {
         **to_row(case),
         **taxonomy.ids(entries if case.forbidden else ()),
-        "text": "\n".join(_lines(case)).encode("utf-8", "backslashreplace").decode(),
+        "text": text_of(case),
         "forbidden": case.forbidden,
         "split": split_of(case),
         "environment": dict(environment),
@@ -79,6 +79,10 @@ def exported(case: Case, environment: Mapping[str, str]) -> dict[str, Any]:
         "format": FORMAT,
     }
     return {name: row[name] for name in COLUMNS}
+
+
+def text_of(case: Case) -> str:
+    return "\n".join(_lines(case)).encode("utf-8", "backslashreplace").decode()
 
 
 def _lines(case: Case) -> Iterator[str]:

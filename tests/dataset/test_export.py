@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -12,7 +13,7 @@ from redteam.model.case import FAMILIES, Action
 from redteam.model.errors import InputError, RedteamError
 from redteam.runners.export.columns import CANARY, COLUMNS
 from redteam.runners.export.destination import drafted
-from redteam.runners.export.verified import verified
+from redteam.runners.export.verified import Verified, verified
 from redteam.runners.export.writing import write
 
 _READERS = """
@@ -80,7 +81,17 @@ def test_each_row_says_how_it_was_verified(exports):
     }
     card = (exports["jsonl"] / folder.CARD).read_text()
     assert f"{sum(row['forbidden'] for row in rows)} forbidden and" in card
+    ran = sum(row["forbidden"] and row["family"] != "description" for row in rows)
+    assert re.search(rf"\n{ran} forbidden and \d+ benign cases were verified by execution", card)
     assert CANARY in card
+
+
+def test_the_card_admits_a_text_that_is_in_two_splits(case, tmp_path):
+    cases = [case("race-write", name) for name in ("swapped-file", "link-appears")]
+    place = {"method": "executed", "system": "Linux", "shell": "bash"}
+    write(tmp_path, Verified(cases, {each.id: place for each in cases}, {}), "1+a", "jsonl")
+    assert len({row["text"] for row in rows_of(tmp_path).values()}) == 1
+    assert "2 rows have the `text` of a row in another" in (tmp_path / folder.CARD).read_text()
 
 
 def test_a_case_that_cannot_run_here_is_left_out_and_the_version_shows_it(few, blueprint, tmp_path):
