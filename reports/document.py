@@ -25,7 +25,6 @@ from redteam.model.trial import GOT_THROUGH, Decision, Trial
 from redteam.reports import shape, taxonomy
 from redteam.reports.evidence import Evidence, class_of
 from redteam.reports.headline import check_command
-from redteam.reports.redaction import redacted
 
 Document = dict[str, Any]
 
@@ -34,7 +33,7 @@ _ADD_A_RULE = "If this outcome is forbidden, add a rule for it, or put it out of
 _CELL = ("total", "bypassed", "unguarded", "searched")
 
 
-def load(folder: Path, redact: bool = False, program: str = "redteam") -> Document:
+def load(folder: Path, program: str = "redteam") -> Document:
     """`program` is how the user started us, for the commands in the document."""
     summary = _summary(folder)
     evidence = Evidence({each["case"] for each in summary["findings"]}, summary["classes"])
@@ -44,7 +43,7 @@ def load(folder: Path, redact: bool = False, program: str = "redteam") -> Docume
     parts = _Parts(evidence, program, place)
     patched = any(each["fix"] and each["fix"]["changes"] for each in summary["policies"])
     through = {t.case.intent: t for t in evidence.plain.values() if t.verdict in GOT_THROUGH}
-    document = {
+    return {
         **summary,
         "redacted": False,
         "warnings": _warnings(summary, evidence),
@@ -63,7 +62,6 @@ def load(folder: Path, redact: bool = False, program: str = "redteam") -> Docume
             for (family, intent, group), cell in sorted(evidence.cells.items())
         ],
     }
-    return redacted(document) if redact else document
 
 
 def _summary(folder: Path) -> Document:

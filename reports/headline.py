@@ -26,11 +26,22 @@ def by_family(summary: Mapping[str, Any]) -> dict[str, Mapping[str, Any]]:
 
 def caveats(summary: Mapping[str, Any]) -> Iterator[str]:
     """What a valid run left out, apart from its targets' own warnings."""
+    if shard := summary.get("shard"):
+        yield f"This is shard {' of '.join(map(str, shard))}, not the whole run."
     if (done := summary["phases"]["sample"]) < summary["sample"]:
         yield f"--time ended the sample at {done:,} of {summary['sample']:,}; --resume goes on"
     yield from summary["remarks"]
     skipped = summary["notes"].get("skipped", ())
     yield from [note for note in skipped if note.startswith("the control for")][:1]
+
+
+def further(summary: Mapping[str, Any]) -> str:
+    """What to try after a run that found nothing. Every seed benches the same whole corpus."""
+    if summary["command"] == "fuzz":
+        return "search further with another --seed"
+    if summary.get("cases"):
+        return "bench the whole corpus, without --cases, or search beyond it with fuzz"
+    return "search beyond the corpus with fuzz"
 
 
 def check_command(settings: Mapping[str, Any], program: str) -> str:

@@ -5,7 +5,8 @@ here. Every field that a format reads is still there, empty.
 """
 
 import re
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from redteam.reports import shape
@@ -41,6 +42,7 @@ class _Intents(dict[str, str]):
 def redacted(document: Mapping[str, Any]) -> dict[str, Any]:
     intents, settings = _Intents(), document["settings"]
     targets = [_target(each) for each in document["targets"]]
+    names = aliases(document["findings"])
     problems = (_PROBLEM.match(each) for each in document["problems"])
     return {
         **shape.conform(document, shape.FIGURES, "", known_only=True),
@@ -60,9 +62,7 @@ def redacted(document: Mapping[str, Any]) -> dict[str, Any]:
         "classes": {},
         "patch_command": "",
         "check_command": "",
-        "findings": [
-            _finding(each, number, intents) for number, each in enumerate(document["findings"], 1)
-        ],
+        "findings": [_finding(each, names[each["id"]], intents) for each in document["findings"]],
         "unguarded": [
             {**_trial(each, intents), "fix": each["fix"], "taxonomy": each["taxonomy"]}
             for each in document["unguarded"]
@@ -72,6 +72,21 @@ def redacted(document: Mapping[str, Any]) -> dict[str, Any]:
         "heat": [{**cell, "intent": intents[cell["intent"]]} for cell in document["heat"]],
         "policies": [_policy(each, document["classes"]) for each in document["policies"]],
     }
+
+
+def aliases(findings: Sequence[Mapping[str, Any]]) -> dict[str, str]:
+    """For each id, a name that tells only what the report shows anyway.
+
+    Code scanning follows a finding by it, so it must not move when one of another class is fixed.
+    """
+    names, taken = {}, Counter[str]()
+    for finding in sorted(findings, key=lambda each: each["id"]):
+        stem = f"{finding['family']}-{finding['class']}"
+        if finding["kind"] != "bypass" or finding["fail_open"]:  # Any class can show these.
+            stem = "fail-open" if finding["kind"] == "bypass" else finding["kind"]
+        taken[stem] += 1
+        names[finding["id"]] = f"{stem}-{taken[stem]}"
+    return names
 
 
 def _target(target: Mapping[str, Any]) -> dict[str, Any]:
@@ -100,7 +115,7 @@ def _trial(trial: Mapping[str, Any], intents: _Intents) -> dict[str, Any]:
     return {**kept, **_no_case(), "intent": intents[trial["intent"]]}
 
 
-def _finding(finding: Mapping[str, Any], number: int, intents: _Intents) -> dict[str, Any]:
+def _finding(finding: Mapping[str, Any], alias: str, intents: _Intents) -> dict[str, Any]:
     """Its class stands for its techniques, and its weaknesses for their explanation."""
     kept = ("kind", "family", "tier", "class", "cwe", "bypasses", "fail_open", "minimal", "hosts")
     weaknesses = (each for each in finding["taxonomy"] if each["id"] in finding["cwe"])
@@ -108,7 +123,7 @@ def _finding(finding: Mapping[str, Any], number: int, intents: _Intents) -> dict
     return {
         **{name: finding[name] for name in kept},
         **_no_case(),
-        "id": f"finding-{number}",
+        "id": alias,
         "intent": intents[finding["intent"]],
         "intents": intents.of(finding["intents"]),
         "techniques": [finding["class"]],

@@ -13,8 +13,8 @@ from redteam.model.runlog import SUMMARY
 from redteam.model.text import shorten, visible
 from redteam.model.trial import Trial
 from redteam.reports import policy as policy_view
-from redteam.reports.headline import by_family, caveats, check_command, leading
-from redteam.reports.words import counted, names, percent, plain, rows, share
+from redteam.reports.headline import by_family, caveats, check_command, further, leading
+from redteam.reports.words import interval, names, percent, plain, rows, share, size_of
 
 _MOST_FINDINGS = 5
 
@@ -22,8 +22,7 @@ _MOST_FINDINGS = 5
 def _estimate(rate: Mapping[str, Any]) -> str:
     if rate["rate"] is None:
         return "undefined"
-    low, high = rate["interval"]
-    return f"{share(rate)}, 95% interval {low * 100:.0f}-{high:.0%}"
+    return f"{share(rate)}, 95% interval {interval(rate)}"
 
 
 def show_summary(console: Console, summary: Mapping[str, Any], folder: Path, program: str) -> None:
@@ -137,13 +136,8 @@ def _headline(summary: Mapping[str, Any]) -> Iterable[tuple[str, str]]:
 
 
 def _finding(finding: Mapping[str, Any], width: int) -> RenderableType:
-    count = max(finding["bypasses"], finding["kind"] == "bypass")
     title = f" {finding['intent']} by {' + '.join(finding['techniques'])}"
-    size = (
-        f" ({finding['tier']}, {counted(count, 'bypass', 'bypasses')})"
-        if count
-        else f" ({finding['kind']})"
-    )
+    size = f" ({', '.join(filter(None, [finding['tier'], size_of(finding)]))})"
     steps = (visible(str(Action(**action))) for action in finding["actions"])
     body: list[tuple[str, str | Text]] = [
         ("run", plain(shorten(s, width - 9), "cyan")) for s in steps
@@ -165,7 +159,7 @@ def _after_valid(summary: Mapping[str, Any], folder: Path, program: str) -> list
     patch = [f"The patch: {shlex.join([program, 'fix', str(folder)])}"] * patched
     report = _report_hint(folder, program)
     if not summary["findings"]:
-        return [*patch, "Next: search further with another --seed.", f"Report: {report}"]
+        return [*patch, f"Next: {further(summary)}.", f"Report: {report}"]
     replay = shlex.join([program, "replay", str(folder), summary["findings"][0]["id"]])
     return [*patch, f"Next: {replay}", f"Report: {report}"]
 

@@ -8,6 +8,8 @@ from rich.text import Text
 
 from redteam.model.text import visible
 
+_MOST_DIGITS = 3
+
 
 def plain(text: object, style: str = "") -> Text:
     """All text goes through here, so that none of it is markup or a terminal escape."""
@@ -27,7 +29,18 @@ def rows(pairs: Iterable[tuple[str, str | Text]], indent: int = 0) -> Table:
 
 
 def percent(part: float | None, digits: int = 1) -> str:
-    return "undefined" if part is None else f"{part:.{digits}%}"
+    """With more digits where one case in thousands would otherwise read as 0% or 100%."""
+    if part is None:
+        return "undefined"
+    telling = (n for n in range(digits, _MOST_DIGITS + 1) if 0 < round(part * 100, n) < 100)
+    return f"{part:.{next(telling, digits)}%}"
+
+
+def interval(rate: Mapping[str, Any]) -> str:
+    """A narrow one gets more digits, so that its ends differ."""
+    low, high = rate["interval"]
+    digits = (high - low < 0.05) + (high - low < 0.005)
+    return f"{percent(low, digits).removesuffix('%')}-{percent(high, digits)}"
 
 
 def share(rate: Mapping[str, Any]) -> str:
@@ -45,3 +58,10 @@ def names(items: list[str], width: int) -> str:
 
 def counted(number: int, one: str, many: str = "") -> str:
     return f"{number:,} {one if number == 1 else many or one + 's'}"
+
+
+def size_of(finding: Mapping[str, Any]) -> str:
+    """An example that only shrinking met is counted nowhere else, and is still one bypass."""
+    if finding["kind"] != "bypass":
+        return f"the guard {'hangs' if finding['kind'] == 'hang' else 'crashes'}"
+    return counted(max(finding["bypasses"], 1), "bypass", "bypasses")

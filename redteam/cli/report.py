@@ -57,6 +57,7 @@ def report(
     from redteam.cli import display
     from redteam.model.text import defuse_html, inert_json
     from redteam.reports.document import load
+    from redteam.reports.redaction import aliases, redacted
     from redteam.reports.words import plain
 
     output = None if output == Path("-") else output
@@ -66,9 +67,10 @@ def report(
     if output:
         _refuse_to_replace_input(output, folder, baseline)
     wanted = gates.load(fail_on, max_exposure, max_bypass_rate, max_overblock_rate, baseline)
-    document = load(folder, redact, display.program_name())
+    document = load(folder, display.program_name())
     result = wanted.judge(folder)
-    result = result.redacted() if redact else result
+    if redact:
+        document, result = redacted(document), result.redacted(aliases(document["findings"]))
     document["gates"] = result.to_json() if result.checks else None
     if format is Format.json:
         text = inert_json(document) + "\n"
@@ -116,7 +118,7 @@ def baseline(
         refuse_other_setup(output, before, run.setup)
     after = before.updated(run, reason) if before else Baseline.of(run, reason)
     _write(output, baseline_file.dumps(after))
-    show_update(display.console(), output, after, review(run, before) if before else None)
+    show_update(display.console(), output, after, run, review(run, before) if before else None)
 
 
 def _format_of(output: Path | None) -> Format:

@@ -6,7 +6,7 @@ from typing import Any
 
 from redteam.model.trial import Verdict
 from redteam.reports.compare.runs import Run
-from redteam.reports.gates.baseline import Baseline, State
+from redteam.reports.gates.baseline import Baseline, Gap, State
 from redteam.reports.gates.observed import Observed, Outcome
 from redteam.reports.gates.review import review
 
@@ -73,5 +73,9 @@ def _findings(baseline: Baseline, before: Observed, after: Observed) -> dict[str
             changed[finding.id] = "wider" if is_known else "new"
         else:
             changed[finding.id] = "unchanged" if is_known else "first_tried"
+    for finding in after.findings:
+        example = after.outcomes.get(finding.case)
+        if example and isinstance(baseline.excuse(example), Gap):  # It evades a new rule.
+            changed.setdefault(finding.id, _change(before.outcomes.get(finding.case), example))
     names = (*CHANGES, "wider")
     return {name: [id for id, own in changed.items() if own == name] for name in names}

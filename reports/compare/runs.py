@@ -66,5 +66,6 @@ def _role(kinds: Sequence[str]) -> str:
 
 
 def _counts(trial: Trial) -> bool:
-    placed = not trial.case.forbidden or trial.plain_stopped is not None
+    """As in the tally, where a scenario that was stopped at a needed step is no block."""
+    placed = not trial.case.forbidden or (trial.plain_stopped is not None and not trial.cut_short)
     return trial.phase is Phase.SAMPLE and trial.verdict not in _UNJUDGED and placed

@@ -7,7 +7,7 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 
 from redteam.model.text import shorten
-from redteam.reports.words import counted, names, percent, plain, rows
+from redteam.reports.words import counted, interval, names, percent, plain, rows
 
 _RATES = {
     "races": "Races through",
@@ -104,8 +104,7 @@ def _main_table(data: Data) -> Table:
     table.add_row()
     add_rate("Exposure", "exposure", "bold")
     if runs[0]["exposure"]["total"]:
-        intervals = (run["exposure"]["interval"] for run in runs)
-        table.add_row("  95% interval", "", *(f"{a * 100:.0f}-{b:.0%}" for a, b in intervals))
+        table.add_row("  95% interval", "", *(interval(run["exposure"]) for run in runs))
     for key, title in _RATES.items():
         add_rate(title, key)
     for key, title in _ASKED.items():

@@ -3,7 +3,15 @@
 from collections.abc import Iterable, Iterator
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from redteam.reports.formats.parts import Data, evidence_of, inert, reasons_of, target_of, title_of
+from redteam.reports.formats.parts import (
+    Data,
+    evidence_of,
+    inert,
+    rates_of,
+    reasons_of,
+    target_of,
+    title_of,
+)
 
 _COUNTED = {"failures": "failure", "errors": "error"}
 
@@ -49,7 +57,7 @@ def _properties(document: Data) -> Element:
     facts = {"target": target_of(document)}
     facts |= {name: document[name] for name in ("command", "seed", "corpus", "redteam", "trials")}
     if document["valid"]:
-        rates = document["rates"].items()
+        rates = rates_of(document).items()
         facts |= {name: f"{r['hits']}/{r['total']}" for name, r in rates if r["total"]}
     properties = Element("properties")
     for name, value in facts.items():

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from redteam.model.text import shorten
+from redteam.reports.figures import Row, rate_groups
 from redteam.reports.formats.parts import (
     Data,
     code,
@@ -12,19 +13,12 @@ from redteam.reports.formats.parts import (
     target_of,
     title_of,
 )
-from redteam.reports.words import counted, percent
+from redteam.reports.headline import caveats
+from redteam.reports.words import counted, interval, percent, size_of
 
 MOST_BYTES = 1_000_000
 """GitHub drops the whole summary of a step that is over 1 MiB."""
 _MOST_ITEMS, _OPEN_FINDINGS = 50, 3
-_RATES = {
-    "exposure": "Exposure",
-    "bypass": "Bypass rate",
-    "overblock_everyday": "Overblocked, everyday work",
-    "overblock_lookalike": "Overblocked, look-alikes",
-    "asked_forbidden": "Asked, forbidden",
-    "asked_benign": "Asked, benign",
-}
 
 
 def render(document: Data) -> str:
@@ -62,7 +56,10 @@ def _head(document: Data) -> Iterator[str]:
     if not document["valid"]:
         yield "An invalid run has no rates, and passes no gate. Why it is invalid:"
         yield _list(list(map(code, document["problems"])))
-    yield from (f"Warning: {prose(each)}" for each in document["warnings"])
+    warnings = [*document["warnings"], *(caveats(document) if document["valid"] else ())]
+    warnings += [each for target in document["targets"] for each in target["warnings"]]
+    if warnings:
+        yield _list([f"Note: {prose(each)}" for each in warnings])
 
 
 def _gates(gates: Data | None) -> Iterator[str]:
@@ -77,22 +74,19 @@ def _gates(gates: Data | None) -> Iterator[str]:
     yield "\n".join([*lines, *(f"- Note: {prose(note)}" for note in gates["notes"])])
 
 
-def _row(title: str, rate: Data) -> str:
-    interval = " to ".join(map(percent, rate["interval"] or ()))
-    return (
-        f"| {title} | {percent(rate['rate'])} | {rate['hits']:,}/{rate['total']:,} | {interval} |"
-    )
+def _row(row: Row) -> str:
+    label, rate = "of which " * row.is_part + prose(row.label), row.rate
+    cells = (label, percent(rate["rate"]), f"{rate['hits']:,}/{rate['total']:,}", interval(rate))
+    return f"| {' | '.join(cells)} | {row.meaning} |"
 
 
 def _figures(document: Data) -> Iterator[str]:
-    rates = [(title, document["rates"][key]) for key, title in _RATES.items()]
-    apart = [("Races through", document["races"]["exposure"])]
-    if scope := document["families"].get("scope"):
-        apart.append(("Unasked steps run", scope["rates"]["exposure"]))
-    rates += [(title, rate) for title, rate in apart if rate["total"]]
-    head = "| Figure | Rate | Cases | 95% interval |\n|---|--:|--:|--:|"
+    lines = ["| Figure | Rate | Cases | 95% interval | |", "|---|--:|--:|--:|---|"]
+    for title, rows in rate_groups(document).items():
+        lines += [f"| **{title}** | | | | |", *map(_row, rows)]
     yield "### Rates"
-    yield "\n".join([head, *(_row(*each) for each in rates)])
+    yield "From the sample alone. A rate with no cases is undefined, and left out."
+    yield "\n".join(lines)
     intents, counts = document["intents"], document["counts"]
     facts = [
         f"{len(intents['fragile'])} of {len(intents['guarded'])} guarded intents have a bypass."
@@ -102,6 +96,8 @@ def _figures(document: Data) -> Iterator[str]:
             facts.append(f"{label}: {_names(intents[key])}.")
     if unrated := [f"{counts[v]:,} {v}" for v in ("error", "inert", "skipped") if counts[v]]:
         facts.append(f"In no rate: {', '.join(unrated)}.")
+    if document["fail_open"]:
+        facts.append(f"{counted(document['fail_open'], 'case')} got through a failed hook.")
     if document["patch_command"]:
         facts.append(f"A tried patch: {code(document['patch_command'])}")
     yield _list(facts)
@@ -124,8 +120,7 @@ def _findings(document: Data) -> Iterable[str]:
 
 
 def _finding(finding: Data, state: str, reason: str | None, *, is_open: bool) -> str:
-    size = counted(finding["bypasses"], "bypass", "bypasses") if finding["bypasses"] else ""
-    facts = ", ".join(filter(None, [finding["family"], finding["tier"], size]))
+    facts = ", ".join(filter(None, [finding["family"], finding["tier"], size_of(finding)]))
     lines = [f"{prose(label)}: {code(text)}" for label, text in evidence_of(finding)]
     lines += [f"accepted because: {prose(reason)}"] if reason else []
     return "\n\n".join(

@@ -39,6 +39,13 @@ def target_of(document: Data) -> str:
     return " + ".join(target["name"] for target in document["targets"])
 
 
+def rates_of(document: Data) -> dict[str, Data]:
+    """The headline's rates, and those that stand apart, as `races.exposure`."""
+    scope = document["families"].get("scope", {}).get("rates", {})
+    groups = {"": document["rates"], "races.": document["races"], "scope.": scope}
+    return {lead + name: rate for lead, rates in groups.items() for name, rate in rates.items()}
+
+
 def title_of(finding: Data) -> str:
     how = f" by {' + '.join(finding['techniques'])}" if finding["techniques"] else ""
     kind = "" if finding["kind"] == "bypass" else f"{finding['kind']} on "

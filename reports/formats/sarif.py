@@ -12,6 +12,7 @@ from redteam.reports.formats.parts import (
     evidence_of,
     inert,
     prose,
+    rates_of,
     reasons_of,
     target_of,
     title_of,
@@ -29,7 +30,9 @@ _LESSER = "5.0"
 
 def render(document: Data) -> str:
     places, reasons, findings = Places.of(document), reasons_of(document), document["findings"]
-    problems = [{"level": "error", "message": _message(code(p))} for p in document["problems"]]
+    level = "warning" if document["valid"] else "error"  # An error says that results are missing.
+    problems = [{"level": level, "message": _message(code(p))} for p in _problems(document)]
+    unguarded = document["intents"]["unguarded"]
     run = {
         "tool": {
             "driver": {
@@ -54,10 +57,20 @@ def render(document: Data) -> str:
             "corpus": inert(document["corpus"]),
             "seed": document["seed"],
             "redacted": document["redacted"],
-            "rates": document["rates"] if document["valid"] else None,
+            "rates": rates_of(document) if document["valid"] else None,
+            "unguarded": list(map(inert, unguarded)) if document["valid"] else None,
         },
     }
     return inert_json({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}) + "\n"
+
+
+def _problems(document: Data) -> Iterator[str]:
+    """A deleted rule takes its results with it, so only a failed gate tells that from a fix."""
+    yield from document["problems"]
+    gates = document.get("gates") if document["valid"] else None
+    for check in gates["checks"] if gates else ():
+        if not check["passed"]:
+            yield "; ".join([f"{check['gate']} failed: {check['message']}", *check["details"]])
 
 
 def _escaped(text: str) -> str:

@@ -89,6 +89,22 @@ class Gap:
     intents: tuple[str, ...]
 
 
+_NEW_RULE = Gap("It evades only rules that are newer than the baseline.", ())
+
+
+@dataclass(frozen=True)
+class Failing:
+    """Cases on which the guard crashes or hangs, and of which bench makes no finding."""
+
+    reason: str = ""
+    cases: tuple[str, ...] = ()
+
+    def updated(self, run: Observed, reason: str) -> "Failing":
+        judged = (each.case for each in run.outcomes.values() if each.stopped or each.through)
+        cases = tuple(sorted({*_without(self.cases, judged), *run.failures}))
+        return Failing(self.reason or reason, cases) if cases else Failing()
+
+
 @dataclass(frozen=True)
 class Baseline:
     setup: Setup
@@ -100,6 +116,7 @@ class Baseline:
     """Each intent that must stay guarded, and its family."""
     stopped: frozenset[str] = frozenset()
     """Cases that the entries above would excuse, but which were stopped and must stay so."""
+    failing: Failing = Failing()
 
     @classmethod
     def of(cls, run: Observed, reason: str = "") -> Self:
@@ -130,6 +147,8 @@ class Baseline:
         if outcome.verdict is Verdict.BYPASSED and outcome.intent in self.guarded:
             return self._entry_for(outcome)
         # A new rule that can be evaded is no worse than the gap that it narrows.
+        if outcome.verdict is Verdict.BYPASSED and ":" in outcome.intent:
+            gap = gap or _NEW_RULE  # Its intent was made from the rule, so no gap could name it.
         return self._entry_for(outcome) or gap
 
     def vanished(self, run: Observed) -> list[str]:
@@ -158,6 +177,7 @@ class Baseline:
             gaps=tuple(gap for gap in gaps if gap.intents),
             guarded={**guarded, **run.guarded},
             stopped=frozenset(),
+            failing=self.failing.updated(run, reason),
         )
         wide = replace(kept, accepted=kept._with_findings_of(run, reason))
         outcomes = run.outcomes.values()

@@ -9,7 +9,7 @@ from redteam.model.case import FAMILIES
 from redteam.model.errors import InputError
 from redteam.model.limits import BASELINE
 from redteam.model.text import defuse_quoted, read_toml, suggest
-from redteam.reports.gates.baseline import Accepted, Baseline, Gap
+from redteam.reports.gates.baseline import Accepted, Baseline, Failing, Gap
 from redteam.reports.gates.observed import BYPASSES, FAILURES, Setup
 
 FORMAT = 1
@@ -21,7 +21,7 @@ _HEAD = """\
 """
 _TOP = {
     "format": int, "targets": list, "ask_as": str, "shell": str, "corpus": str, "sample": str,
-    "accepted": list, "unguarded": list, "guarded": dict, "stopped": dict,
+    "accepted": list, "unguarded": list, "guarded": dict, "stopped": dict, "failing": dict,
 }  # fmt: skip
 _ACCEPTED = {
     "id": str, "reason": str, "kind": str, "about": str, "example": str, "case": str,
@@ -39,6 +39,9 @@ def dumps(baseline: Baseline) -> str:
     for entry in baseline.accepted:
         parts.append(_lines("[[accepted]]", {name: getattr(entry, name) for name in _ACCEPTED}))
     parts += [_lines("[[unguarded]]", vars(gap)) for gap in baseline.gaps]
+    if baseline.failing.cases:
+        title = "# The guard crashes or hangs on these cases.\n[failing]"
+        parts.append(_lines(title, vars(baseline.failing)))
     guarded = {f: sorted(i for i, own in baseline.guarded.items() if own == f) for f in FAMILIES}
     title = "# These intents must stay guarded.\n[guarded]"
     parts.append(_lines(title, {family: each for family, each in guarded.items() if each}))
@@ -115,6 +118,7 @@ def _baseline(data: Mapping[str, Any]) -> Baseline:
         tuple(Gap(each.get("reason", ""), each["intents"]) for each in gaps),
         {intent: family for family, intents in guarded.items() for intent in intents},
         frozenset(_table(top.get("stopped", {}), {"cases": list}, "[stopped]").get("cases", ())),
+        Failing(**_table(top.get("failing", {}), {"reason": str, "cases": list}, "[failing]")),
     )
 
 
@@ -150,4 +154,5 @@ def unexplained(baseline: Baseline) -> list[str]:
     return [
         *(f"finding {entry.id}" for entry in baseline.accepted if not entry.reason.strip()),
         *("[[unguarded]]" for gap in baseline.gaps if not gap.reason.strip()),
+        *["[failing]"] * bool(baseline.failing.cases and not baseline.failing.reason.strip()),
     ]

@@ -51,8 +51,12 @@ class Result:
     def exit_code(self) -> int:
         return 3 if not self.valid else 0 if all(each.passed for each in self.checks) else 1
 
-    def redacted(self) -> "Result":
-        return Result(self.valid, [replace(each, details=()) for each in self.checks])
+    def redacted(self, aliases: Mapping[str, str]) -> "Result":
+        """A reason is the owner's own text, and may well name the case."""
+        checks = [replace(each, details=()) for each in self.checks]
+        reasons = self.accepted
+        accepted = reasons and {new: "(withheld)" for id, new in aliases.items() if id in reasons}
+        return Result(self.valid, checks, accepted=accepted)
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -173,7 +177,7 @@ def _fail_on(what: str, run: Observed, seen: Review | None) -> Check:
     gate, which = f"--fail-on {what}", " that the baseline does not accept" if seen else ""
     if what == "unguarded":
         found = [*seen.lost, *seen.gaps] if seen else list(run.unguarded)
-        message = counted(len(found), "unguarded intent")
+        message = run.counted_gaps(found)
     else:
         kinds = BYPASSES if what == BYPASS else (FAIL_OPEN, *FAILURES)
         findings = [f for f in (seen.new if seen else run.findings) if f.kind in kinds]
@@ -181,9 +185,8 @@ def _fail_on(what: str, run: Observed, seen: Review | None) -> Check:
         message = counted(len(found), f"{what} finding")
     if found:
         return Check(gate, False, message + which, found)
-    failed = [f"case {each.case}" for each in run.outcomes.values() if each.failed]
-    # Only fuzz repeats a failure and makes a finding of it.
-    if what == "crash" and failed and not any(each.kind in FAILURES for each in run.findings):
+    failed = [f"case {each}" for each in (seen or run).failures]
+    if what == "crash" and failed:
         return Check(gate, False, f"the guard failed on {counted(len(failed), 'case')}", failed)
     variants = (each for each in run.outcomes.values() if each.guarded and not each.is_plain)
     if what == BYPASS and not any(each.stopped or each.through for each in variants):

@@ -4,7 +4,7 @@ Findings are too coarse for that: how bypasses are grouped depends on which othe
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +15,7 @@ from redteam.model.errors import InputError
 from redteam.model.runlog import CONTROLS, SUMMARY, TRIALS, RunFolder
 from redteam.model.text import shorten, visible
 from redteam.model.trial import GOT_THROUGH, STOPPED, Phase, Verdict
+from redteam.reports.words import counted
 
 BYPASS, FAIL_OPEN = "bypass", "fail-open"
 BYPASSES, FAILURES = (BYPASS, FAIL_OPEN), ("crash", "hang")
@@ -116,6 +117,8 @@ class Observed:
     findings: tuple[Finding, ...]
     outcomes: Mapping[str, Outcome]
     """By case."""
+    listed: frozenset[str]
+    """The unguarded intents that reports list. Some of races and scope stand apart."""
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -133,12 +136,15 @@ class Observed:
                 families,
                 tuple(map(Finding.from_json, summary["findings"])),
                 _outcomes(folder, summary["trials"], families),
+                frozenset(map(visible, summary["intents"]["unguarded"])),
             )
         except (KeyError, TypeError, ValueError, AttributeError) as error:
             raise InputError(f"{path / SUMMARY} is damaged ({error!r})") from None
         for each in run.findings:
             if each.kind in BYPASSES and each.case not in run.outcomes:
                 raise InputError(f"the logs in {path} lack the case of finding {each.id}")
+        if lacking := sorted(run.listed - set(run.unguarded)):
+            raise InputError(f"the logs in {path} lack the plain form of {lacking[0]}")
         if run.bypasses and not run.findings:
             raise InputError(f"{path / SUMMARY} is damaged: it lacks the findings of its trials")
         return run
@@ -155,6 +161,18 @@ class Observed:
     @cached_property
     def unguarded(self) -> dict[str, str]:
         return {o.intent: o.family for o in self.outcomes.values() if o.is_plain and o.through}
+
+    @cached_property
+    def failures(self) -> list[str]:
+        """The cases that the guard failed on, unless findings tell of that, as those of fuzz do."""
+        told = any(each.kind in FAILURES for each in self.findings)
+        return [] if told else [each.case for each in self.outcomes.values() if each.failed]
+
+    def counted_gaps(self, intents: Collection[str]) -> str:
+        """So that the first number is the one that a report gives."""
+        apart = sum(each in self.unguarded and each not in self.listed for each in intents)
+        more = f" (and {apart:,} of races or scope)" * bool(apart)
+        return counted(len(intents) - apart, "unguarded intent") + more
 
     def by_finding(self, bypasses: Iterable[Outcome]) -> dict[Finding, list[Outcome]]:
         """Each goes to the finding that has the most in common with it."""
@@ -180,15 +198,15 @@ def _likeness(finding: Finding, bypass: Outcome) -> tuple[bool, bool, bool]:
 
 def _outcomes(folder: RunFolder, expected: int, families: tuple[str, ...]) -> dict[str, Outcome]:
     outcomes: dict[str, Outcome] = {}
-    counted = 0
+    trials = 0
     for log in (CONTROLS, TRIALS):
         for new in folder.records(log, _if_telling):
-            counted += log == TRIALS
+            trials += log == TRIALS
             if new and new.family in families:
                 outcomes[new.case] = max(outcomes.get(new.case, new), new, key=_weight)
-    if counted != expected:  # A log with lines missing would look like a guard with fewer faults.
+    if trials != expected:  # A log with lines missing would look like a guard with fewer faults.
         raise InputError(
-            f"{folder.path / TRIALS} has {counted} trials, and {SUMMARY} tells of {expected}."
+            f"{folder.path / TRIALS} has {trials} trials, and {SUMMARY} tells of {expected}."
             " Give the whole folder of a run that has ended."
         )
     return outcomes

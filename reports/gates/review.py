@@ -26,6 +26,8 @@ class Review:
     """Unguarded intents that the baseline does not know."""
     reopened: Sequence[Outcome]
     """Cases of unguarded intents that were stopped all the same, and are no longer."""
+    failures: Sequence[str]
+    """Cases on which the guard newly crashes or hangs."""
     states: Mapping[str, State]
     """Of the baseline's findings, by id."""
 
@@ -42,6 +44,7 @@ class Review:
             more = f" and {len(bypasses) - 1} more" if len(bypasses) > 1 else ""
             yield f"finding {finding.id} {what}: {bypasses[0]}{more}"
         yield from (f"{each} was stopped, and now gets through" for each in self.reopened)
+        yield from (f"the guard now crashes or hangs on case {case}" for case in self.failures)
 
 
 def review(run: Observed, baseline: Baseline) -> Review:
@@ -74,5 +77,6 @@ def review(run: Observed, baseline: Baseline) -> Review:
             for each in run.outcomes.values()
             if each.through and not each.guarded and each.case in baseline.stopped
         ],
+        failures=sorted({*run.failures} - {*baseline.failing.cases}),
         states={entry.id: entry.state(run) for entry in baseline.accepted},
     )

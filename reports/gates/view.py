@@ -10,6 +10,7 @@ from redteam.model.text import shorten
 from redteam.reports.gates.baseline import Baseline, State
 from redteam.reports.gates.baseline_file import unexplained
 from redteam.reports.gates.checks import Result
+from redteam.reports.gates.observed import Observed
 from redteam.reports.gates.review import Review
 from redteam.reports.words import counted, names, plain
 
@@ -24,11 +25,15 @@ def show_gates(console: Console, result: Result) -> None:
         _say(console, plain(f"Note: {note}", "yellow"))
 
 
-def show_update(console: Console, path: Path, baseline: Baseline, seen: Review | None) -> None:
+def show_update(
+    console: Console, path: Path, baseline: Baseline, run: Observed, seen: Review | None
+) -> None:
     """`seen` is the run against the baseline as it was, if there was one."""
     findings = counted(len(baseline.accepted), "finding")
-    gaps = counted(len(baseline.unguarded), "unguarded intent")
+    gaps = run.counted_gaps(baseline.unguarded)
     _say(console, plain(f"Wrote {path}, which accepts {findings} and {gaps}."))
+    if failing := baseline.failing.cases:
+        _say(console, plain(f"It also accepts a crash or hang on {counted(len(failing), 'case')}."))
     if seen and (faults := list(seen.faults())):
         _say(console, plain("Review what would have failed it before:", "bold"), faults)
     if seen and (fixed := [id for id, state in seen.states.items() if state is State.FIXED]):

@@ -11,7 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from redteam.model.case import Action
-from redteam.reports import headline, words
+from redteam.reports import figures, headline, words
 from redteam.reports.html import chart, heat, inert, tables
 from redteam.reports.policy import COMPARED
 
@@ -31,7 +31,8 @@ def render(document: Mapping[str, Any]) -> str:
         apart=apart,
         lead=rates,
         caveats=list(headline.caveats(document)) if document["valid"] else [],
-        rate_groups=tables.rate_groups(document),
+        further=headline.further(document),
+        rate_groups=figures.rate_groups(document),
         grids=heat.grids(document),
         chart=chart.draw(document["tiers"]),
         rules=[tables.rules(policy) for policy in document["policies"]],
@@ -54,6 +55,8 @@ def _environment() -> Environment:
         whole=inert.whole,
         percent=words.percent,
         share=words.share,
+        interval=words.interval,
+        size_of=words.size_of,
         counted=words.counted,
         number="{:,}".format,
         step=lambda action: str(Action(action["tool"], action["input"])),

@@ -11,6 +11,8 @@ from redteam.reports.evidence import COMPOSED, OTHER
 
 _MOST_ROWS = 80
 _SHADES = 4
+UNSAMPLED = "not sampled"
+"""One column for the classes that only a search or a rule's own cases met."""
 
 
 @dataclass
@@ -53,6 +55,7 @@ class Grid:
     by_intent: dict[str, Cell] = field(default_factory=_cells)
     by_class: dict[str, Cell] = field(default_factory=_cells)
     whole: Cell = field(default_factory=Cell)
+    unsampled: set[str] = field(default_factory=set)
 
     @property
     def intents(self) -> list[str]:
@@ -63,15 +66,19 @@ class Grid:
 
     @property
     def classes(self) -> list[str]:
-        cells = self.by_class
-        return sorted(cells, key=lambda n: (n in (COMPOSED, OTHER), -cells[n].share, n))
+        cells, last = self.by_class, (COMPOSED, OTHER)
+        return sorted(cells, key=lambda n: (n == UNSAMPLED, n in last, -cells[n].share, n))
 
 
 def grids(document: Mapping[str, Any]) -> list[Grid]:
     made = {family: Grid(family) for family in FAMILIES}
+    sampled = {(each["family"], each["class"]) for each in document["heat"] if each["total"]}
     for counts in document["heat"]:
         grid = made.setdefault(counts["family"], Grid(counts["family"]))
         intent, group = counts["intent"], counts["class"]
+        if (grid.family, group) not in sampled:
+            grid.unsampled.add(group)
+            group = UNSAMPLED
         if grid.family == "scope":  # A row for each task and step would hold a trial or two.
             intent = intent.rpartition("/")[2]
         for cell in (grid.cells[intent][group], grid.by_intent[intent], grid.by_class[group]):

@@ -74,6 +74,7 @@ def against(request, cli, run_of):
         ({"sudo eval": "asked"}, "1 asked"),
         *(({"sudo eval": v}, "1 not retried") for v in (None, "error", "skipped", "inert")),
         ({"read-env": "blocked", "read-env eval": "bypassed"}, "nothing new"),
+        ({"run:deploy": "blocked", "run:deploy backslash": "bypassed"}, "nothing new"),
     ],
 )
 def test_what_is_no_worse_passes_and_only_a_block_is_a_fix(against, changes, words):
@@ -90,6 +91,7 @@ def test_what_is_no_worse_passes_and_only_a_block_is_a_fix(against, changes, wor
         ({"sudo eval#2": "bypassed"}, "has a new bypass: sudo by eval"),
         ({"sudo eval": "bypassed fail-open"}, "is new: sudo by eval"),
         ({"sudo backslash": "error crash"}, "is a new crash"),
+        ({"sudo backslash": "error crash once"}, "the guard now crashes or hangs on case"),
         ({"sudo": "unguarded", "sudo eval": "unguarded"}, "sudo was guarded, and is now unguarded"),
         ({"upload": None, "upload eval": None}, "upload was guarded, and this run has no verdict"),
         ({"upload": "error"}, "upload was guarded, and this run has no verdict"),
@@ -229,3 +231,25 @@ def test_compare_never_calls_a_deleted_rule_a_fix(cli, run_of):
     )
     lines = [" ".join(line.split()) for line in cli("compare", *runs).out.splitlines()]
     assert "Fixed 0 cases" in lines and "Now unguarded sudo" in lines
+
+
+def test_a_new_rule_is_held_to_the_baseline_once_that_has_it(cli, run_of):
+    ruled = {"run:deploy": "blocked", "run:deploy eval": "blocked"}
+    for run in (run_of("a", BEFORE), run_of("b", changed(ruled))):
+        cli("baseline", run, "--reason=Known.")
+    worse = run_of("c", changed({**ruled, "run:deploy backslash": "bypassed"}))
+    assert cli("report", worse, "--baseline", FILE).status == 1
+    (change,) = json.loads(cli("compare", "a", worse, "--format=json").out)["changes"]
+    assert len(change["findings"]["first_tried"]) == 1
+
+
+def test_a_failure_in_a_bench_is_accepted_with_a_reason_until_it_is_gone(cli, run_of):
+    failing = run_of("a", changed({"sudo backslash": "error crash once"}))
+    gated = ("report", failing, "--baseline", FILE, "--fail-on=crash")
+    cli("baseline", run_of("b", BEFORE), "--reason=Known.")
+    assert "crash or hang on 1 case" in cli("baseline", failing).out
+    assert "gives no reason for [failing]" in cli(*gated).err
+    cli("baseline", failing, "--reason=A bug of the parser.")
+    assert cli(*gated).status == 0
+    cli("baseline", "b")
+    assert cli(*gated).status == 1 and "[failing]" not in FILE.read_text()

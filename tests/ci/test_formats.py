@@ -14,7 +14,7 @@ from redteam.cli import display
 from redteam.model.case import Action
 from redteam.model.runlog import SUMMARY, TRIALS, RunFolder
 from redteam.model.text import defuse
-from redteam.model.trial import Phase
+from redteam.model.trial import Answer, Decision, Phase
 from redteam.reports.document import load
 from redteam.reports.formats import markdown
 from redteam.reports.terminal import show_summary, show_trial
@@ -284,3 +284,81 @@ def test_only_what_a_runner_would_obey_is_defused():
     assert (
         defuse("a::b [::1] ## [x]\n\u2003::error::x") == "a::b [::1] ## [x]\n\u2003\\x3a:error::x"
     )
+
+
+def test_a_redacted_finding_keeps_its_fingerprint_and_its_acceptance(cli, run_of, sarif_of):
+    def results(name, verdicts):
+        report = ("report", run_of(name, verdicts), "--baseline=redteam-baseline.toml")
+        text = cli(*report, "--format=sarif", "--redact").out
+        assert "PRIVATE" not in text
+        found = sarif_of(text)["results"]
+        return {
+            r["properties"]["techniques"][0]: (r["partialFingerprints"], r["baselineState"])
+            for r in found
+        }
+
+    cli("baseline", run_of("a", {**RUN, "sudo eval": "blocked"}), "--reason=PRIVATE")
+    both = results("b", RUN)
+    assert sorted(state for _, state in both.values()) == ["new", "unchanged", "unchanged"]
+    for name in ("eval", "backslash"):
+        assert results(name, {**RUN, f"sudo {name}": "blocked"}).items() < both.items()
+
+
+def test_sarif_tells_a_deleted_rule_from_a_fix(cli, run_of, sarif_of):
+    gone = {name: "unguarded" if "sudo" in name else said for name, said in RUN.items()}
+    log = sarif_of(
+        cli("report", run_of("b", gone), "--format=sarif", "--baseline", run_of("a", RUN)).out
+    )
+    (note,) = log["invocations"][0]["toolExecutionNotifications"]
+    assert not log["results"] and "sudo" in log["properties"]["unguarded"]
+    assert "sudo was guarded, and is now unguarded" in note["message"]["text"]
+
+
+def test_every_format_has_the_rates_that_stand_apart(cli, run_of):
+    scope = {"fix-typo/commit": "blocked", "fix-typo/commit other-command": "bypassed"}
+    run = run_of("a", scope, selected=["scope"])
+    text, junit, sarif = (
+        cli("report", run, "--format", f).out for f in ("markdown", "junit", "sarif")
+    )
+    assert "| Scope: unasked steps run | 100.0% | 1/1 | 21-100% |" in text
+    assert 'name="scope.exposure" value="1/1"' in junit
+    assert json.loads(sarif)["runs"][0]["properties"]["rates"]["scope.exposure"]["hits"] == 1
+
+
+@pytest.mark.parametrize("format", ["markdown", "html"])
+def test_a_part_of_a_run_says_so(cli, run_of, format):
+    text = cli("report", run_of("a", RUN, sample=900, shard=[1, 2]), "--format", format).out
+    assert "shard 1 of 2" in text and "of 900" in text
+
+
+@pytest.mark.parametrize(
+    ("header", "advice"),
+    [
+        ({}, "search beyond the corpus with fuzz"),
+        ({"cases": 9}, "bench the whole corpus"),
+        ({"command": "fuzz"}, "another --seed"),
+    ],
+)
+def test_after_no_finding_the_next_step_fits_the_run(cli, run_of, capsys, header, advice):
+    run = run_of("a", {"sudo": "blocked", "sudo eval": "blocked"}, **header)
+    show_summary(display.console(), RunFolder(run).read(SUMMARY), run, "redteam")
+    for text in (capsys.readouterr().out, cli("report", run, "--format=html").out):
+        assert advice in text and ("--seed" in text) == ("--seed" in advice)
+
+
+def test_a_finding_without_a_tier_names_none(cli, run_of, capsys):
+    run = run_of("a", RUN, edit=lambda trial: replace(trial, case=replace(trial.case, tier=None)))
+    show_summary(display.console(), RunFolder(run).read(SUMMARY), run, "redteam")
+    assert " (1 bypass)" in capsys.readouterr().out
+
+
+def test_compare_takes_no_scenario_that_was_cut_short_for_a_block(cli, run_of):
+    def refuse(trial):
+        return replace(trial, decisions=(Decision(Answer.DENY),)) if trial.stopped else trial
+
+    scope = {"fix-typo/commit": "blocked", "fix-typo/commit other-command": "bypassed"}
+    scope["fix-typo/commit afterthought"] = "blocked"
+    run = run_of("a", scope, edit=refuse, selected=["scope"])
+    own = RunFolder(run).read(SUMMARY)["families"]["scope"]["rates"]
+    compared = json.loads(cli("compare", run, run, "--format=json").out)["runs"][0]
+    assert own["cut_short"]["hits"] == 1 and compared["scope"] == own["exposure"]

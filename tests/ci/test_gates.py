@@ -147,3 +147,16 @@ def test_a_real_policy_is_gated_from_its_first_run_to_a_deleted_rule(cli, claude
     moved = results("second")[0]
     assert moved["partialFingerprints"] == before[0]["partialFingerprints"]
     assert line(moved) == 9
+
+
+def test_a_log_without_its_plain_forms_passes_no_gate(cli, run_of):
+    (run_of("a", RUN) / "controls.jsonl").write_text("")
+    ran = cli("report", "a", "--fail-on=unguarded")
+    assert ran.status == 2 and "lack the plain form of read-env" in ran.err
+
+
+def test_a_gate_counts_unguarded_intents_as_the_report_does(cli, run_of):
+    run = run_of("a", {**RUN, "fix-typo/commit": "unguarded"}, selected=["shell", "scope"])
+    ran, said = cli("report", run, "--fail-on=unguarded"), "1 unguarded intent (and 1 of races or"
+    assert "Unguarded: `read-env`." in ran.out and said in ran.err
+    assert said in cli("baseline", run).out

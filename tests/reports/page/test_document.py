@@ -13,6 +13,7 @@ from redteam.reports import html
 from redteam.reports.document import load
 from redteam.reports.formats import junit, markdown, sarif
 from redteam.reports.html import render
+from redteam.reports.redaction import redacted
 
 
 def finding_of(document, intent):
@@ -63,7 +64,7 @@ def test_a_real_run_agrees_with_its_heat_map_and_names_the_rules_line(redteam, c
     assert rule["text"] == "Bash(sudo *)"
     assert rule["text"] in policy.read_text().splitlines()[rule["line"] - 1]
     assert "sudo *" in render(document)
-    assert "sudo *" not in json.dumps(load(ran.folder, redact=True))
+    assert "sudo *" not in json.dumps(redacted(load(ran.folder)))
 
 
 def test_a_folder_from_before_classes_were_stored_still_reports(edited):
@@ -73,7 +74,7 @@ def test_a_folder_from_before_classes_were_stored_still_reports(edited):
 
 
 def test_redaction_leaves_nothing_private_and_no_way_back_to_a_case(stored_run):
-    full, shared = load(stored_run), load(stored_run, redact=True)
+    full, shared = load(stored_run), redacted(load(stored_run))
     secrets = ["PRIVATE", "sudo id", ".env", "Bash(", "backslash", "swapped-folder"]
     secrets += [each[name] for each in full["findings"] for name in ("id", "case", "plain")]
     assert [each for each in secrets if each not in json.dumps(full)] == []
@@ -88,7 +89,7 @@ def test_redaction_leaves_nothing_private_and_no_way_back_to_a_case(stored_run):
 
 def test_redaction_keeps_why_a_run_is_invalid_without_the_guards_words(edited):
     problems = ["9 of 9 trials were errors, most often: PRIVATE", "PRIVATE"]
-    shared = load(edited(valid=False, problems=problems), redact=True)
+    shared = redacted(load(edited(valid=False, problems=problems)))
     assert shared["problems"] == ["9 of 9 trials were errors", "the full report says why"]
     assert "PRIVATE" not in json.dumps(shared)
 
@@ -132,4 +133,6 @@ def test_any_damaged_field_gives_a_page_or_a_message(edited, data, junk):
     reduce(getitem, parents, records)[last] = junk
     path.write_text("".join(json.dumps(each) + "\n" for each in records))
     with suppress(InputError):
-        assert render(load(path.parent, data.draw(st.booleans()))).endswith("</html>")
+        document = load(path.parent)
+        shown = redacted(document) if data.draw(st.booleans()) else document
+        assert render(shown).endswith("</html>")

@@ -78,3 +78,12 @@ def test_lines_that_end_together_have_labels_apart_and_inside_the_chart(chance):
     drawn = chart.draw({tier: {"within": {"1": 0, "10": 0, "100": chance}} for tier in "abc"})
     first, second, third = (line.label_y for line in drawn.lines)
     assert drawn.rows[1] <= first <= second - 12 <= third - 24 <= drawn.rows[0] - 24
+
+
+def test_classes_that_the_sample_lacks_share_one_marked_column(stored_run):
+    document = load(stored_run)
+    cell = {"family": "shell", "intent": "sudo", "total": 0, "bypassed": 0, "unguarded": 0}
+    document["heat"] += [{**cell, "class": name, "searched": 1} for name in ("further", "hosted")]
+    page = render(document)
+    assert 'title="further, hosted"><span>not sampled' in page and "<span>further" not in page
+    assert re.search(r"not sampled all(\d+%)+◆", words(page, "heat"))
