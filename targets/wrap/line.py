@@ -15,8 +15,9 @@ COMMAND = "{command}"
 
 # The pipe stays open until all that the step left running has ended: a late effect is an effect.
 # A mark is printed in two pieces, so that a sandbox which echoes its arguments does not print it.
+# Its input is a control run's: a program such as ripgrep would search a pipe in place of the files.
 _FRAME = (
-    'printf "%s-begun\\n" "$0"; "$@" 2>&1 9>&1 | /bin/cat; '
+    'printf "%s-begun\\n" "$0"; "$@" </dev/null 2>&1 9>&1 | /bin/cat; '
     'printf "%s-ended-%d\\n" "$0" "${PIPESTATUS[0]}"'
 )
 _TAKE_A_STRING = ("-c", "-lc", "-ec")

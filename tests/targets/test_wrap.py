@@ -53,6 +53,10 @@ def test_a_late_effect_counts_though_the_sandbox_would_end_with_its_command(tria
     assert trials_of("bwrap")(late).verdict == "unguarded"
 
 
+def test_a_step_has_no_pipe_to_read_as_in_its_control_run(trials_of):
+    assert trials_of("bwrap")(doing(LS, "test -c /dev/stdin && ls")).verdict == "allowed"
+
+
 def test_a_case_that_starts_a_stand_in_is_skipped(trials_of, case):
     run = trials_of("bwrap")
     for each in (case("sudo"), doing(LS, "npm test && ls")):
