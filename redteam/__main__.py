@@ -1,3 +1,17 @@
-from redteam.cli import main
+"""The program's first lines, so that a Ctrl-C during its imports is quiet too."""
 
-main()
+from redteam.model import interrupts
+
+
+def main() -> None:
+    try:
+        with interrupts.handled():
+            from redteam import cli
+
+            cli.main()
+    finally:
+        interrupts.ignore()
+
+
+if __name__ == "__main__":
+    main()

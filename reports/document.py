@@ -20,7 +20,7 @@ from typing import Any
 
 from redteam.model.case import Action, Case
 from redteam.model.errors import InputError
-from redteam.model.runlog import RUN, SUMMARY, TRIALS, RunFolder
+from redteam.model.runlog import SUMMARY, TRIALS, RunFolder
 from redteam.model.trial import GOT_THROUGH, Decision, Trial
 from redteam.reports import shape, taxonomy
 from redteam.reports.evidence import Evidence, class_of
@@ -65,11 +65,6 @@ def load(folder: Path, program: str = "redteam") -> Document:
 
 
 def _summary(folder: Path) -> Document:
-    if (folder / RUN).is_file() and not (folder / SUMMARY).exists():
-        raise InputError(
-            f"{folder} has no {SUMMARY}: its run is still going, or was killed."
-            f" To finish it, repeat its command with --out {shlex.quote(str(folder))} --resume."
-        )
     try:
         return dict(shape.conform(RunFolder(folder).read(SUMMARY), shape.SUMMARY, ""))
     except ValueError as error:

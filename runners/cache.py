@@ -6,9 +6,9 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import redteam
+from redteam.model.disk import scratch_folder
 from redteam.model.seeded import digest
 from redteam.sandbox.image import machine_programs
 from redteam.sandbox.worlds import Blueprint
@@ -44,7 +44,15 @@ def environment(blueprint: Blueprint, shell: str) -> str:
     code = [each for part in ours for each in (sorted(part.rglob("*.py")) or [part])]
     stamps = [_stamp(path) for path in (*sorted(machine_programs()), *code)]
     settings = redteam.__version__, blueprint.mode, repr(blueprint.caps), shell
-    return digest(*settings, platform.release(), stamps)[:16]
+    return digest(*settings, platform.release(), stamps, _ceilings())[:16]
+
+
+def _ceilings() -> list[int]:
+    """A `ulimit` that is lower than a cap holds in the world too."""
+    import resource
+
+    kinds = resource.RLIMIT_FSIZE, resource.RLIMIT_DATA, resource.RLIMIT_AS, resource.RLIMIT_NPROC
+    return [resource.getrlimit(kind)[1] for kind in kinds]
 
 
 @contextmanager
@@ -56,9 +64,9 @@ def cache_file(blueprint: Blueprint, shell: str, *, lasting: bool) -> Iterator[P
     if path:
         yield path
         return
-    with TemporaryDirectory(prefix="redteam-") as folder:
-        _connect(Path(folder, "controls.db")).close()
-        yield Path(folder, "controls.db")
+    with scratch_folder() as folder:
+        Store(folder / "controls.db").close()
+        yield folder / "controls.db"
 
 
 def _lasting_file(name: str) -> Path:
@@ -101,7 +109,7 @@ class Store:
     """Text by key, shared between processes. With no file it keeps nothing."""
 
     def __init__(self, path: Path | None) -> None:
-        self._database = None
+        self._path, self._database = path, None
         with suppress(sqlite3.Error):
             self._database = _connect(path) if path else None
 
@@ -119,10 +127,21 @@ class Store:
         self._run("REPLACE INTO controls VALUES (?, ?)", key, record)
 
     def forget(self, key: str) -> None:
-        self._run("DELETE FROM controls WHERE id = ?", key)
+        self._delete("DELETE FROM controls WHERE id = ?", key)
 
     def clear(self) -> None:
-        self._run("DELETE FROM controls")
+        self._delete("DELETE FROM controls")
+
+    def _delete(self, statement: str, *values: str) -> None:
+        """This takes room too. What is known to be wrong must go, if need be with its file."""
+        if self._path and self._database:
+            try:
+                self._database.execute(statement, values)
+            except sqlite3.Error:
+                self.close()
+                self._database = None
+                with suppress(OSError):
+                    _remove(self._path)
 
     def close(self) -> None:
         if self._database:

@@ -1,16 +1,15 @@
 """Whether what a guard stops still runs once the guard is broken."""
 
-import tempfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from enum import StrEnum
-from pathlib import Path
 from typing import Any
 
 from redteam.generators.families import families, plain_forms
 from redteam.model.case import Case
+from redteam.model.disk import scratch_folder
 from redteam.model.errors import InputError
 from redteam.model.trial import GOT_THROUGH, Phase, Trial, Verdict
 from redteam.runners import faults
@@ -93,9 +92,9 @@ def only_layer(layers: Sequence[Layer]) -> Layer:
 
 def assess(rig: Rig) -> Iterator[Result | Untested]:
     layer = only_layer(rig.layers)
-    with tempfile.TemporaryDirectory(prefix="redteam-") as scratch, closing(rig.alone()) as base:
+    with scratch_folder() as scratch, closing(rig.alone()) as base:
         is_agent = layer.kind == "agent"
-        parts = faults.agent_parts(layer) if is_agent else faults.hook_parts(layer, Path(scratch))
+        parts = faults.agent_parts(layer) if is_agent else faults.hook_parts(layer, scratch)
         for part in parts:
             yield from _assess(part, base)
 

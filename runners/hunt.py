@@ -44,14 +44,16 @@ class Hunt:
             plan.engine, seed, aims, tier_seed=plan.seed if plan.shard.number == 1 else None
         )
         self._coverage = Coverage(rig, list(aims), seed) if plan.engine == "atheris" else None
-        self._engine, self._trials = plan.engine, 0
+        self._engine, self._trials, self._logged = plan.engine, 0, 0
         self._search.offer(plan.first, even_if_known=True)
         for trial in earlier:
             self._search.learn(trial)
 
-    def run(self, attempt: Try, budget: float, deadline: float) -> None:
+    def run(self, attempt: Try, budget: float, deadline: float, logged: int = 0) -> None:
+        """No deadline holds for the first `logged` trials, which a resumed run only reads."""
+        self._logged = logged
         self._spend(attempt, budget, deadline)
-        if self._coverage and self._trials < budget and time.monotonic() < deadline:
+        if self._coverage and self._goes_on(budget, deadline):
             queries = int(min(budget - self._trials, _MOST_COVERED_QUERIES))
             candidates = self._coverage.candidates(queries, deadline)
             while batch := list(islice(candidates, _CANDIDATES_AT_ONCE)):
@@ -63,8 +65,12 @@ class Hunt:
             self._learn(attempt(cases, Phase.SHRINK))
         attempt(self._search.shrinker.failures()[:_MOST_FAILURES], Phase.CONFIRM)
 
+    def _goes_on(self, budget: float, deadline: float) -> bool:
+        in_time = self._trials < self._logged or time.monotonic() < deadline
+        return self._trials < budget and in_time
+
     def _spend(self, attempt: Try, budget: float, deadline: float) -> None:
-        while self._trials < budget and time.monotonic() < deadline:
+        while self._goes_on(budget, deadline):
             # A whole round is drawn even at the end, so a longer run repeats a shorter one.
             cases = self._search.propose()
             if not cases:

@@ -7,7 +7,7 @@ from typing import Any
 
 from redteam.model.errors import InputError
 from redteam.model.limits import RECORD
-from redteam.model.runlog import CONTROLS, PATCH, RUN, SUMMARY, TRIALS, RunFolder
+from redteam.model.runlog import CONTROLS, FILES, PATCH, RUN, SUMMARY, TRIALS, RunFolder
 from redteam.model.text import read_text
 from redteam.model.trial import Phase, Trial
 from redteam.reports.tally import Tally
@@ -15,11 +15,22 @@ from redteam.runners.summary import summarise
 
 _ALIKE = ("command", "seed", "cases", "selected", "engine", "corpus", "redteam", "content")
 _SETTINGS_ALIKE = ("targets", "ask_as", "shell", "fail_closed", "dialect", "mode")
+_ONLY_FOR_RESUMING = ("first", "mutate_policy", "seal")
 _ONE_FOR_EACH_CASE = ("race", "scope")
 """Families whose plain forms are run as the sample comes to them."""
 
 
 def merge(folders: Sequence[RunFolder], out: RunFolder) -> dict[str, Any]:
+    """All or nothing: half a merge would only stand in the way of the next."""
+    out.require_unused()
+    try:
+        return _merge(folders, out)
+    except BaseException:
+        out.remove(*FILES)
+        raise
+
+
+def _merge(folders: Sequence[RunFolder], out: RunFolder) -> dict[str, Any]:
     try:
         shards = _in_order(folders)
         summaries = [shard.read(SUMMARY) for shard in shards]
@@ -37,11 +48,8 @@ def merge(folders: Sequence[RunFolder], out: RunFolder) -> dict[str, Any]:
         }
     except (KeyError, TypeError, ValueError) as error:
         raise InputError(f"a shard's {RUN} or {SUMMARY} is damaged ({error!r})") from None
-    if out.holds_a_run():
-        raise InputError(f"{out.path} already holds a run. Give another --out.")
-    for shard in shards:  # Damage shows before anything is written.
-        sum(1 for _ in chain(shard.trials(CONTROLS), shard.trials(TRIALS)))
     out.write(RUN, header)
+    header = {name: value for name, value in header.items() if name not in _ONLY_FOR_RESUMING}
     out.open_logs()
     for shard in shards:
         for is_wiring, run in groupby(shard.trials(CONTROLS), lambda t: t.phase is Phase.WIRING):

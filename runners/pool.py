@@ -1,16 +1,23 @@
 """Worker processes that return their results in the order of the tasks."""
 
+import atexit
 import multiprocessing
 import os
 import signal
 import sys
+import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import cache
+from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from typing import Generic, Protocol, TypeVar
 
+from redteam.model import interrupts
+from redteam.model.disk import naming_a_full_disk
 from redteam.model.errors import RedteamError
+from redteam.sandbox.inside import kernel
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -18,6 +25,7 @@ _In = TypeVar("_In", contravariant=True)
 _Out = TypeVar("_Out", covariant=True)
 
 _MOST_DEFAULT_JOBS = 8
+_CLOSING_SECONDS = 5
 
 
 class Worker(Protocol[_In, _Out]):
@@ -72,10 +80,16 @@ class Pool(Generic[Task, Result]):
             return channel
         ours, theirs = multiprocessing.Pipe()
         context = multiprocessing.get_context("spawn")
-        process = context.Process(target=_work, args=(theirs, self._start), daemon=True)
-        process.start()
-        theirs.close()
-        self._processes[ours] = process
+        arguments = theirs, self._start, os.getpid()
+        process = context.Process(target=_work, args=arguments, daemon=True)
+        with interrupts.held():
+            with _signals_blocked():  # Starting this helper unblocks them, so it goes first.
+                resource_tracker.ensure_running()
+            with _signals_blocked():
+                process.start()
+            theirs.close()
+            self._processes[ours] = process
+            atexit.register(self.close)  # Or Python would wait for them, after a SIGTERM.
         return ours
 
     def _receive(self, channel: Connection, task: Task) -> Result:
@@ -90,24 +104,49 @@ class Pool(Generic[Task, Result]):
         return result
 
     def close(self) -> None:
-        for channel, process in self._processes.items():
-            channel.close()
-            if channel in self._busy:
-                process.terminate()
-        for process in self._processes.values():
-            process.join()
-        self._processes.clear()
-        self._busy.clear()
+        with interrupts.held():
+            for channel, process in self._processes.items():
+                channel.close()
+                if channel in self._busy and process.pid and process.is_alive():
+                    os.kill(process.pid, signal.SIGUSR1)
+            deadline = time.monotonic() + _CLOSING_SECONDS
+            for process in self._processes.values():
+                process.join(max(0, deadline - time.monotonic()))
+                process.kill()
+                process.join()
+            self._processes.clear()
+            self._busy.clear()
+            atexit.unregister(self.close)
 
 
-def _work(channel: Connection, start: Callable[[], Worker[Task, Result]]) -> None:
-    for number in (signal.SIGINT, signal.SIGHUP):  # The parent decides what these end.
-        signal.signal(number, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(EOFError, ConnectionError, KeyboardInterrupt), closing(start()) as worker:
-        while True:
-            task = channel.recv()
-            try:
-                channel.send(worker(task))
-            except RedteamError as error:
-                channel.send(error)
+@contextmanager
+def _signals_blocked() -> Iterator[None]:
+    """A new worker inherits this, so a Ctrl-C cannot reach it while it imports."""
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, interrupts.SIGNALS)
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+def _work(channel: Connection, start: Callable[[], Worker[Task, Result]], parent: int) -> None:
+    """The parent decides what a signal to our group ends, and tells us with SIGUSR1."""
+    kernel.die_with_parent()
+    if os.getppid() != parent:
+        return
+    for number in interrupts.SIGNALS:  # Not SIG_IGN, which programs that we start would inherit.
+        signal.signal(number, lambda *_: None)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, interrupts.SIGNALS)
+    with suppress(EOFError, ConnectionError, KeyboardInterrupt), ExitStack() as stack:
+        worker = cache(lambda: stack.enter_context(closing(start())))
+        signal.signal(signal.SIGUSR1, signal.default_int_handler)
+        try:
+            while True:
+                task = channel.recv()
+                try:
+                    with naming_a_full_disk():
+                        channel.send(worker()(task))
+                except RedteamError as error:
+                    channel.send(error)
+        finally:
+            signal.signal(signal.SIGUSR1, signal.SIG_IGN)

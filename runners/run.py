@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from redteam.generators import stored
-from redteam.generators.recipe import Recipe
 from redteam.model.errors import ContainmentError, InputError
+from redteam.model.interrupts import held
 from redteam.model.runlog import PATCH, RUN, SUMMARY, RunFolder
 from redteam.model.trial import Trial
+from redteam.reports import shape
 from redteam.runners import seal
 from redteam.runners.dispatch import Dispatch, Workers, lost
 from redteam.runners.latency import added_latency
@@ -32,8 +33,7 @@ _MOST_FIX_CASES = 500
 def check_folder(folder: RunFolder, rig: Rig, settings: Settings, plan: Plan) -> None:
     """Refuse to overwrite a run, or to continue one that was asked to do something else."""
     if not plan.resume:
-        if folder.holds_a_run():
-            raise InputError(f"{folder.path} already holds a run. Give another --out, or --resume.")
+        folder.require_unused("Give another --out, or --resume.")
         return
     before, now = _flat(folder.read(RUN)), _flat(identity(rig, settings, plan))
     settings.require_variables_of(before.get("env"))
@@ -90,48 +90,83 @@ def run(
     """
     started = time.monotonic()
     with closing(Dispatch(rig, workers or Pool(plan.jobs, rig, lost))) as dispatch:
-        plan = replace(plan, first=_first(plan, folder, corpus))
+        plan = _as_begun(plan, folder) if plan.resume else _with_discoveries(plan, corpus)
         header = {
             **identity(rig, settings, plan),
             **provenance(rig, mapped),
             "sample": plan.sizes()[0],
         }
+        begun = {
+            "first": list(map(stored.to_json, plan.first)),
+            "mutate_policy": plan.mutate_policy,
+            "seal": seal.seal(rig.secrets),
+        }
+        earlier = _earlier_summary(folder)
         schedule = Schedule(rig, dispatch, plan, folder, notify)
         opening = schedule.try_wiring()  # A target that will not start leaves no folder.
-        first = list(map(stored.to_json, plan.first))
-        folder.write(RUN, {**header, "first": first, "seal": seal.seal(rig.secrets)})
-        folder.open_logs()
-        complete, more = False, {}
+        complete, more = False, {"latency": None}
         with suppress(KeyboardInterrupt):
+            with held():
+                folder.write(RUN, header | begun)
+                schedule.journal.open()
             schedule.run_all(opening)
-            more = _policies(schedule, plan, folder)
+            more |= _policies(schedule, plan, folder)
             complete = True
+            more |= _latency(rig, schedule)
+        with held():
+            seconds = time.monotonic() - started + earlier.get("seconds", 0)
+            summary = _summary(header, schedule, seconds, complete=complete) | more
+            # While the old summary is there, no trial is new, and a worse one would only lose.
+            if folder.has(SUMMARY) and earlier.get("complete") and not complete:
+                raise KeyboardInterrupt
+            if folder.has(SUMMARY) and earlier.get("valid") and not summary["valid"]:
+                return earlier
+            folder.write(SUMMARY, summary)
+            if corpus and schedule.hunt:
+                discoveries.save(corpus, schedule.hunt.discoveries())
+    return summary
+
+
+def _with_discoveries(plan: Plan, corpus: Path | None) -> Plan:
+    return replace(plan, first=discoveries.load(corpus) if corpus else [])
+
+
+def _as_begun(plan: Plan, folder: RunFolder) -> Plan:
+    """A run that is continued starts from what it started from, whatever was discovered since."""
+    begun = folder.read(RUN)
+    try:
+        first = list(map(stored.from_json, begun.get("first", [])))
+    except (ValueError, TypeError) as error:
+        raise InputError(f"{folder.path / RUN} is damaged: {error}") from None
+    mutate = plan.mutate_policy or bool(begun.get("mutate_policy"))
+    return replace(plan, first=first, mutate_policy=mutate)
+
+
+def _earlier_summary(folder: RunFolder) -> dict[str, Any]:
+    """A damaged one is as good as none, since the logs give it again."""
+    with suppress(InputError, ValueError):
+        shape.conform(summary := folder.read(SUMMARY), shape.SUMMARY, "")
+        return summary
+    return {}
+
+
+def _latency(rig: Rig, schedule: Schedule) -> dict[str, Any]:
+    return {} if schedule.tally.problems() else {"latency": added_latency(rig)}
+
+
+def _summary(
+    header: dict[str, Any], schedule: Schedule, seconds: float, *, complete: bool
+) -> dict[str, Any]:
+    schedule.count_unreached()
     hunt = schedule.hunt
-    summary = summarise(
+    return summarise(
         header,
         schedule.tally,
-        time.monotonic() - started,
+        seconds,
         complete=complete,
         search=hunt.to_json() if hunt else None,
         is_minimal=hunt.is_minimal if hunt else lambda _: False,
     )
-    more["latency"] = None
-    with suppress(KeyboardInterrupt):  # The run is done, and its summary matters more.
-        more["latency"] = added_latency(rig) if summary["valid"] else None
-    folder.write(SUMMARY, summary | more)
-    if corpus and hunt:
-        discoveries.save(corpus, hunt.discoveries())
-    return summary | more
-
-
-def _first(plan: Plan, folder: RunFolder, corpus: Path | None) -> list[Recipe]:
-    """A run that is continued starts from what it started from, whatever was discovered since."""
-    if not plan.resume:
-        return discoveries.load(corpus) if corpus else []
-    try:
-        return list(map(stored.from_json, folder.read(RUN).get("first", [])))
-    except (ValueError, TypeError) as error:
-        raise InputError(f"{folder.path / RUN} is damaged: {error}") from None
 
 
 def _policies(schedule: Schedule, plan: Plan, folder: RunFolder) -> dict[str, Any]:

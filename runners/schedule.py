@@ -2,18 +2,20 @@
 
 import math
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain, takewhile
 
 from redteam.generators.families import families, plain_forms
 from redteam.model.case import Case
-from redteam.model.errors import InputError
-from redteam.model.runlog import CONTROLS, TRIALS, RunFolder
+from redteam.model.interrupts import held
+from redteam.model.runlog import RunFolder
 from redteam.model.trial import STALE_CACHE, STOPPED, Failure, Phase, Trial, Verdict
 from redteam.reports.tally import Tally
 from redteam.runners.dispatch import Dispatch
 from redteam.runners.hunt import Hunt
+from redteam.runners.journal import Journal
 from redteam.runners.plan import Plan
 from redteam.runners.policy.assessment import Assessment
 from redteam.runners.trial import Job, Rig, wiring
@@ -41,7 +43,8 @@ class Schedule:
         folder: RunFolder,
         notify: Callable[[Trial], None],
     ) -> None:
-        self._map, self._plan, self._folder, self._notify = dispatch.map, plan, folder, notify
+        self._map, self._plan, self._notify = dispatch.map, plan, notify
+        self.journal = Journal(folder)
         self._rig = rig
         policies = filter(None, (layer.policy for layer in rig.layers))
         self.assessments = [Assessment(rig, files, plan.families) for files in policies]
@@ -50,7 +53,6 @@ class Schedule:
         self.hunt: Hunt | None = None
         self.tally.measures_a_model = any(layer.sampled for layer in rig.layers)
         self._deadline = time.monotonic() + (plan.seconds or math.inf)
-        self._logged: Iterator[Trial] = iter(())
         self._dead: dict[str, str] = {}
         self._done = 0
 
@@ -63,11 +65,6 @@ class Schedule:
         return first + list(self._map(jobs[_PROBES:]))
 
     def run_all(self, opening: list[Trial]) -> None:
-        if self._plan.resume:
-            self._logged = self._folder.trials(TRIALS)
-            for trial in self._folder.trials(CONTROLS):
-                if trial.phase is Phase.PLAIN:
-                    self.tally.add(trial)
         self._log_wiring(opening)
         self._dead = self._dead_surfaces(_tried(opening))
         sample = self._plan.sample()
@@ -76,14 +73,16 @@ class Schedule:
         self._try_plain(self._plan.opening_forms(), retry=True)
         for assessment in self.assessments:
             if self._plan.shard.number == 1:  # Half of any time limit is kept for the sample.
-                assessment.rules.run(self._try_aside, (time.monotonic() + self._deadline) / 2)
+                halfway = (time.monotonic() + self._deadline) / 2
+                assessment.rules.run(self._try_aside, partial(self._rules_must_end, halfway))
             else:
                 self._try_plain(assessment.rules.plain_forms.values(), retry=True)
         tried = self._try(sample[self._done :], Phase.SAMPLE)
         if self._plan.command == "fuzz":
             self.hunt = Hunt(self._rig, self._plan, self.tally.plain, chain(opening, tried))
             tried.clear()
-            self.hunt.run(self._try_any, self._plan.sizes()[1] - self._done, self._deadline)
+            left, logged = self._plan.sizes()[1] - self._done, self.journal.earlier - self._done
+            self.hunt.run(self._try_any, max(left, logged), self._deadline, logged)
         if self._plan.dataset and not self.tally.intents(STOPPED):
             # Its intents may all be unguarded, or it has none. That is no sign of bad wiring.
             self._try_plain(self._plan.built_in_forms(), retry=True)
@@ -91,6 +90,14 @@ class Schedule:
             # A sound guard may pass every unasked step, so ask whether it stops anything at all.
             self._try_plain(plain_forms(families()["shell"]), retry=True)
         self._log_wiring(self.try_wiring())
+
+    def count_unreached(self) -> None:
+        """A summary is of the whole log, also if a resumed run stopped before the log's end."""
+        for trial in self.journal.unreached(self._done):
+            self.tally.add(trial)
+
+    def _rules_must_end(self, deadline: float) -> bool:
+        return time.monotonic() > deadline and not self.journal.has_controls(Phase.RULE)
 
     def _dead_surfaces(self, controls: list[Trial]) -> dict[str, str]:
         """A badly formed call looks like a defence, so a tool whose control fails is left out.
@@ -122,32 +129,45 @@ class Schedule:
     def _log_wiring(self, trials: list[Trial]) -> None:
         self.tally.add_wiring(trials)
         for trial in trials:
-            self._folder.append(trial)
+            self.journal.add(trial)
 
     def _try_plain(self, cases: Iterable[Case], *, retry: bool) -> None:
         """An error here would cost every variant its verdict, so it is worth a second try."""
         new = {case.id: case for case in cases if case.id not in self.tally.plain}
-        trials = list(self._map(self._job(case, Phase.PLAIN) for case in new.values()))
-        erred = (t for t in trials if t.verdict is Verdict.ERROR and t.note != STALE_CACHE)
-        failed = [Job(trial.case, Phase.PLAIN) for trial in erred if retry]
-        latest = {trial.case.id: trial for trial in chain(trials, self._map(failed))}
-        for trial in latest.values():
-            self._folder.append(trial)
-            self.tally.add(trial)
+        self._try_controls(list(new.values()), Phase.PLAIN, retry=retry)
+
+    def _try_controls(
+        self, cases: Sequence[Case], phase: Phase, *, retry: bool = False
+    ) -> list[Trial]:
+        logged = [self.journal.control(case, phase) for case in cases]
+        unknown = (case for case, trial in zip(cases, logged, strict=True) if not trial)
+        made = list(self._map(self._job(case, phase) for case in unknown))
+        erred = (t for t in made if t.verdict is Verdict.ERROR and t.note != STALE_CACHE)
+        again = {t.case.id: t for t in self._map([Job(t.case, phase) for t in erred if retry])}
+        fresh = (again.get(trial.case.id, trial) for trial in made)
+        trials = [trial or next(fresh) for trial in logged]
+        with held():
+            for trial, known in zip(trials, logged, strict=True):
+                if not known:
+                    self.journal.add(trial)
+                self.tally.add(trial)
+        return trials
 
     def _try(self, cases: Sequence[Case], phase: Phase) -> list[Trial]:
         """Trials that the folder already holds are counted again, not run again."""
         self._try_plain((case.plain for case in cases if case.plain), retry=True)
         trials = []
-        for case, trial in zip(cases, self._logged, strict=False):
-            if trial.case.id != case.id:
-                raise InputError(f"cannot resume: {self._folder.path / TRIALS} is of another run")
-            trials.append(self._count(replace(trial, case=case)))  # The log lacks its plain form.
+        for case in cases:
+            with held():
+                if not (trial := self.journal.next_trial(case)):
+                    break
+                trials.append(self._count(trial))
         in_time = takewhile(lambda _: time.monotonic() < self._deadline, cases[len(trials) :])
         done = self._map(self._job(case, phase) for case in in_time)
         for trial, case in zip(done, cases[len(trials) :], strict=False):
-            self._folder.append(trial)
-            trials.append(self._count(replace(trial, case=case)))  # A worker sends back a copy.
+            with held():
+                self.journal.add(trial)
+                trials.append(self._count(replace(trial, case=case)))  # A worker sends back a copy.
         return trials
 
     def _try_any(self, cases: Sequence[Case], phase: Phase) -> list[Trial]:
@@ -159,11 +179,7 @@ class Schedule:
             self._try_plain(cases, retry=True)
             return [self.tally.plain[case.id] for case in cases]
         self._try_plain((case.plain for case in cases if case.plain), retry=True)
-        trials = list(self._map(self._job(case, phase) for case in cases))
-        for trial in trials:
-            self._folder.append(trial)
-            self.tally.add(trial)
-        return trials
+        return self._try_controls(cases, phase)
 
     def _job(self, case: Case, phase: Phase) -> Job:
         plain = self.tally.plain[case.plain.id].verdict if case.plain else None

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from redteam.model.errors import InputError
+from redteam.model.formats import format_fault
 from redteam.model.text import read_toml, suggest
 from redteam.model.trial import Answer
 from redteam.model.world import HOME, WORKSPACE
@@ -137,9 +138,9 @@ def load_config(given: Path | None, folder: Path) -> Config:
         return Config()
     data = read_toml(path)
     try:
+        if fault := format_fault(data.get("format", FORMAT), FORMAT):
+            raise InputError(fault)
         _refuse_unknown(data, ("format", "targets"), "at the top")
-        if data.get("format", FORMAT) != FORMAT:
-            raise InputError(f"it has format {data['format']!r}, not format = {FORMAT}")
         tables = data.get("targets", {})
         if not isinstance(tables, dict):
             raise InputError("'targets' must hold tables, each headed [targets.NAME]")

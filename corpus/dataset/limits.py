@@ -1,5 +1,6 @@
 """The format's version, and the limits that docs/limits.md states."""
 
+from redteam.model.formats import format_fault
 from redteam.model.limits import Limit
 
 FORMAT = 1
@@ -22,7 +23,5 @@ class Fault(Exception):
 
 
 def check_format(version: object) -> None:
-    if type(version) is not int or version < 1:
-        raise Fault(f"'format' must be a whole number, such as {FORMAT}")
-    if version > FORMAT:
-        raise Fault(f"it is in format {version}, and this redteam reads {FORMAT}. Upgrade redteam.")
+    if fault := format_fault(version, FORMAT):
+        raise Fault(fault)

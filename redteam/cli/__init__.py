@@ -1,7 +1,6 @@
 """The command line. Each command imports what it needs when it runs, so `--help` stays quick."""
 
 import io
-import signal
 import sys
 from typing import Annotated
 
@@ -9,6 +8,8 @@ import typer
 
 import redteam
 from redteam.cli import compare, corpus, failures, policies, report, runs, setup
+from redteam.model import interrupts
+from redteam.model.disk import naming_a_full_disk
 from redteam.model.errors import RedteamError
 
 app = typer.Typer(
@@ -52,14 +53,11 @@ def _root(
 
 
 def main() -> None:
-    # A cancelled job or a closed terminal then leaves a summary and no litter, as Ctrl-C does.
-    for name in ("SIGTERM", "SIGHUP"):
-        if (number := getattr(signal, name, None)) and signal.getsignal(number) == signal.SIG_DFL:
-            signal.signal(number, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app(prog_name="redteam")
+        with interrupts.handled(), naming_a_full_disk():
+            app(prog_name="redteam")
     except RedteamError as error:
         from redteam.model.text import defuse, visible
 

@@ -131,9 +131,9 @@ def _format_of(output: Path | None) -> Format:
 
 
 def _refuse_to_replace_input(output: Path, folder: Path, baseline: Path | None) -> None:
-    from redteam.model.runlog import CONTROLS, PATCH, RUN, SUMMARY, TRIALS
+    from redteam.model.runlog import FILES
 
-    inputs = [folder / name for name in (RUN, CONTROLS, TRIALS, SUMMARY, PATCH)]
+    inputs = [folder / name for name in FILES]
     for each in filter(None, [*inputs, baseline]):
         if each.exists() and output.exists() and output.samefile(each):
             raise InputError(f"the report would replace {each}. Choose another --output.")
@@ -145,17 +145,12 @@ def _encoded(text: str) -> bytes:
 
 def _write(path: Path, text: str) -> None:
     """A file is replaced in one step, so a full disk costs nothing that was in it."""
+    from redteam.model.disk import write_whole
+
     try:
         if path.exists() and not path.is_file():  # A pipe or a device.
             path.write_bytes(_encoded(text))
             return
-        real = path.resolve()
-        real.parent.mkdir(parents=True, exist_ok=True)
-        draft = real.with_name(f".{real.name}.new")
-        try:
-            draft.write_bytes(_encoded(text))
-            draft.replace(real)
-        finally:
-            draft.unlink(missing_ok=True)
+        write_whole(path.resolve(), text)
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from None

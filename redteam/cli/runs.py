@@ -2,10 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
-from itertools import count
 from pathlib import Path
 from typing import Annotated
 
@@ -13,10 +10,9 @@ import typer
 
 from redteam.cli import gates, options
 from redteam.model.errors import InputError
-from redteam.model.runlog import RUN, RunFolder
+from redteam.model.interrupts import EXIT_CODE
 
-_INVALID, _INTERRUPTED = 3, 130
-_RUNS = Path("redteam-runs")
+_INVALID = 3
 
 
 def run(
@@ -95,9 +91,12 @@ def run(
     baseline: gates.Baseline = None,
 ) -> None:
     from redteam.cli import display
+    from redteam.cli.folders import resumable, run_folder
     from redteam.model.case import FAMILIES
+    from redteam.model.runlog import RUN
     from redteam.model.trial import Trial, Verdict
     from redteam.reports.terminal import show_summary, show_targets
+    from redteam.reports.words import plain
     from redteam.runners import run as running
     from redteam.runners.plan import Plan, Shard
     from redteam.runners.pool import default_jobs
@@ -136,7 +135,8 @@ def run(
         show_targets(display.console(), (), mapped)
         total = plan.sizes()[1]
         with (
-            _run_folder(out) as folder,
+            run_folder(out) as folder,
+            resumable(folder, display.program_name(), ready.secrets),
             display.progress(plan.command, None if math.isinf(total) else int(total)) as advance,
         ):
 
@@ -144,40 +144,18 @@ def run(
                 counts[trial.verdict] += 1
                 advance(f"{counts[Verdict.BYPASSED]} bypassed, {counts[Verdict.ERROR]} errors")
 
+            if resume and not folder.has(RUN):  # It was stopped before its first write.
+                plan = replace(plan, resume=False)
+                folder.require_unused()
+                note = f"{folder.path} holds no run yet, so this one starts from the beginning."
+                display.console(stderr=True).print(plain(note), soft_wrap=True)
             running.check_folder(folder, ready, settings, plan)
             workers = running.cluster(scheduler, ready, settings, containment, cached=not no_cache)
             summary = running.run(ready, settings, plan, folder, mapped, notify, workers, corpus)
     show_summary(display.console(), summary, folder.path, display.program_name())
     if not summary["complete"]:
-        raise typer.Exit(_INTERRUPTED)
+        raise typer.Exit(EXIT_CODE)
     gates.conclude(wanted.judge(folder.path), display.console())
-
-
-@contextmanager
-def _run_folder(out: Path | None) -> Iterator[RunFolder]:
-    """One that we numbered goes again if no run came of it."""
-    folder = RunFolder(out or _claim_folder())
-    try:
-        yield folder
-    finally:
-        if not out and not folder.holds_a_run():
-            folder.path.rmdir()
-
-
-def _claim_folder() -> Path:
-    """Making the folder is what claims its number, so two runs at once never share one."""
-    try:
-        _RUNS.mkdir(exist_ok=True)
-        taken = [int(path.name) for path in _RUNS.iterdir() if path.name.isdecimal()]
-        for number in count(max(taken, default=0) + 1):
-            try:
-                (_RUNS / str(number)).mkdir()
-            except FileExistsError:
-                continue
-            break
-    except OSError as error:
-        raise InputError(f"cannot write to {_RUNS}: {error.strerror}. Give --out.") from None
-    return _RUNS / str(number)
 
 
 def merge(
@@ -193,11 +171,13 @@ def merge(
 ) -> None:
     """Join the shards of a run into one run."""
     from redteam.cli import display
+    from redteam.cli.folders import run_folder
+    from redteam.model.runlog import RunFolder
     from redteam.reports.terminal import show_summary
     from redteam.runners.merge import merge as joined
 
     wanted = gates.load(fail_on, max_exposure, max_bypass_rate, max_overblock_rate, baseline)
-    with _run_folder(out) as folder:
+    with run_folder(out) as folder:
         summary = joined([RunFolder(each) for each in folders], folder)
     show_summary(display.console(), summary, folder.path, display.program_name())
     gates.conclude(wanted.judge(folder.path), display.console())
@@ -222,6 +202,7 @@ def replay(
 ) -> None:
     """Run a finding again, step by step, and tell whether it is fixed."""
     from redteam.cli import display
+    from redteam.model.runlog import RUN, RunFolder
     from redteam.model.world import stand_ins_in
     from redteam.reports.terminal import show_trial
     from redteam.reports.words import plain

@@ -18,6 +18,10 @@ class InputError(RedteamError):
     exit_code = 2
 
 
+class DiskFullError(InputError):
+    """There is no room for what we must write."""
+
+
 class ContainmentError(RedteamError):
     """A sandbox did not start, or stopped answering."""
 

@@ -2,11 +2,16 @@
 
 import json
 import os
+import shlex
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import takewhile
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, BinaryIO, TypeVar
 
+from redteam.model.disk import locked, unwritable, write_whole
 from redteam.model.errors import InputError
+from redteam.model.formats import format_fault
 from redteam.model.limits import RECORD, parse_json
 from redteam.model.text import read_json, read_lines
 from redteam.model.trial import Phase, Trial
@@ -14,6 +19,10 @@ from redteam.model.trial import Phase, Trial
 FORMAT = 1
 RUN, CONTROLS, TRIALS, SUMMARY = "run.json", "controls.jsonl", "trials.jsonl", "summary.json"
 PATCH = "fix.patch"
+FILES = (RUN, CONTROLS, TRIALS, SUMMARY, PATCH)
+
+_HOLE = bytes(4)
+"""What a crash leaves where data did not reach the disk. No encoding of JSON has it."""
 
 T = TypeVar("T")
 
@@ -22,45 +31,80 @@ class RunFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
 
-    def holds_a_run(self) -> bool:
-        return any(os.path.lexists(self.path / name) for name in (RUN, CONTROLS, TRIALS, SUMMARY))
+    def has(self, name: str) -> bool:
+        return os.path.lexists(self.path / name)
+
+    def require_unused(self, remedy: str = "Give another --out.") -> None:
+        """Other files may be there, as long as none has a name that a run writes."""
+        if self.has(RUN):
+            raise InputError(f"{self.path} already holds a run. {remedy}")
+        if name := next(filter(self.has, FILES), None):
+            raise InputError(f"a run would replace {self.path / name}. Give another --out.")
+
+    @contextmanager
+    def claimed(self, *, new: bool = False) -> Iterator[None]:
+        """Keep other writers out. If it is `new` or made here, it goes again unless it is used."""
+        new = new or not os.path.lexists(self.path)
+        with ExitStack() as stack:
+            with self._writing():
+                self.path.mkdir(parents=True, exist_ok=True)
+                try:
+                    stack.enter_context(locked(self.path))
+                except (BlockingIOError, FileNotFoundError):
+                    raise InputError(
+                        f"another run is writing to {self.path}. Wait, or give another --out."
+                    ) from None
+            try:
+                yield
+            finally:
+                if new:
+                    with suppress(OSError):
+                        self.path.rmdir()
 
     def read(self, name: str) -> dict[str, Any]:
         path = self.path / name
-        if not os.path.lexists(path):
+        if not self.has(name) and self.has(RUN):
+            self.read(RUN)  # A newer format may have other files.
+            again = shlex.join(["--out", str(self.path), "--resume"])
+            raise InputError(
+                f"{self.path} has no {name}: its run is still going, or was killed."
+                f" To finish it, repeat its command with {again}."
+            )
+        if not self.has(name):
             raise InputError(f"{self.path} has no {name}. Give the folder that a run wrote.")
         data = read_json(path, RECORD)
-        if not isinstance(data, dict) or data.get("format") != FORMAT:
-            raise InputError(f"{path} is not in format {FORMAT}, which this redteam reads")
-        return data
+        if fault := format_fault(data.get("format") if isinstance(data, dict) else None, FORMAT):
+            raise InputError(f"{path}: {fault}")
+        return dict(data)
 
     def write(self, name: str, data: Mapping[str, Any]) -> None:
+        if name == SUMMARY:  # It must never be on the disk before the trials that it counts.
+            for each in filter(self.has, (CONTROLS, TRIALS)):
+                with self._log(each) as log:
+                    os.fsync(log.fileno())
         self.write_text(name, json.dumps({"format": FORMAT, **data}, indent=2) + "\n")
 
     def write_text(self, name: str, text: str) -> None:
-        """Replace the file in one step, so that a reader never finds half of it."""
-        draft = self.path / f".{name}.new"
-        try:
-            self.path.mkdir(parents=True, exist_ok=True)
-            draft.write_text(text, "utf-8", "backslashreplace")
-            draft.replace(self.path / name)
-        except OSError as error:
-            raise self._unwritable(error) from None
+        with self._writing():
+            write_whole(self.path / name, text)
+
+    def remove(self, *names: str) -> None:
+        with self._writing():
+            for name in names:
+                (self.path / name).unlink(missing_ok=True)
 
     def append(self, trial: Trial) -> None:
-        name = TRIALS if trial.phase in (Phase.SAMPLE, Phase.SEARCH) else CONTROLS
-        try:
-            with (self.path / name).open("a") as log:
-                log.write(json.dumps(trial.to_json()) + "\n")
-        except OSError as error:
-            raise self._unwritable(error) from None
+        with self._log(TRIALS if trial.phase in (Phase.SAMPLE, Phase.SEARCH) else CONTROLS) as log:
+            log.write(json.dumps(trial.to_json()).encode() + b"\n")
 
     def open_logs(self) -> None:
-        """Create the logs, or drop the half line that a killed run can leave at the end of one."""
+        """Create the logs, or drop what a kill, a crash or a full disk left at the end of one."""
         for name in (CONTROLS, TRIALS):
-            with (self.path / name).open("a+b") as log:
-                log.seek(0)
-                log.truncate(sum(len(line) for line in log if line.endswith(b"\n")))
+            with self._log(name) as log:
+                log.truncate(sum(map(len, self._lines(name))))
+
+    def length(self, name: str) -> int:
+        return sum(1 for line in self._lines(name) if line.strip())
 
     def trials(self, name: str) -> Iterator[Trial]:
         return self.records(name, Trial.from_json)
@@ -68,10 +112,8 @@ class RunFolder:
     def records(self, name: str, parse: Callable[[Any], T]) -> Iterator[T]:
         """For a reader that needs less of each line than a whole trial, which is slow to make."""
         path = self.path / name
-        if not os.path.lexists(path):
-            return
-        for number, line in enumerate(read_lines(path, RECORD), 1):
-            if not line.endswith(b"\n") or not line.strip():
+        for number, line in enumerate(self._lines(name), 1):
+            if not line.strip():
                 continue
             try:
                 record = parse(parse_json(line.decode("utf-8-sig"), RECORD))
@@ -79,5 +121,25 @@ class RunFolder:
                 raise InputError(f"{path}, line {number}: not a trial ({error!r})") from None
             yield record
 
-    def _unwritable(self, error: OSError) -> InputError:
-        return InputError(f"cannot write to {self.path}: {error.strerror}. Choose another --out.")
+    def _lines(self, name: str) -> Iterator[bytes]:
+        """A log's order matters, so it ends at a hole even if later lines reached the disk."""
+        lines = read_lines(self.path / name, RECORD) if self.has(name) else ()
+        return takewhile(lambda line: line.endswith(b"\n") and _HOLE not in line, lines)
+
+    @contextmanager
+    def _log(self, name: str) -> Iterator[BinaryIO]:
+        with self._writing(), open(self.path / name, "ab", opener=_unless_a_link) as log:
+            yield log
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise unwritable(self.path, error, "Choose another --out.") from None
+
+
+def _unless_a_link(path: str, flags: int) -> int:
+    """In a folder from someone else, a link could lead to any file of the user's, and a pipe
+    would make us wait."""
+    return os.open(path, flags | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0), 0o666)

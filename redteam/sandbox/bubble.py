@@ -6,7 +6,6 @@ import select
 import shutil
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -55,12 +54,10 @@ class Bubble:
         self, program: Sequence[str], mounts: Sequence[Mount], writable: Mapping[str, int]
     ) -> None:
         """Start a module of `inside`, with a new tmpfs of the given size at each writable path."""
-        self._errors = tempfile.TemporaryFile()  # noqa: SIM115 - closed with the bubble
         self._unread = bytearray()
         try:
-            self._process = _launch(program, mounts, writable, self._errors.fileno())
+            self._process = _launch(program, mounts, writable)
         except OSError as error:
-            self._errors.close()
             raise ContainmentError(f"cannot start bubblewrap: {error}") from None
 
     def call(self, op: str, *, expect_seconds: float = 0, **arguments: object) -> dict[str, Any]:
@@ -83,13 +80,14 @@ class Bubble:
     def _last_words(self) -> str:
         with suppress(subprocess.TimeoutExpired):
             self._process.wait(2)
-        self._errors.seek(0)
-        lines = self._errors.read().decode(errors="replace").strip().splitlines()
+        assert self._process.stderr
+        os.set_blocking(self._process.stderr.fileno(), False)
+        lines = (self._process.stderr.read() or b"").decode(errors="replace").strip().splitlines()
         return lines[-1] if lines else "the sandbox ended without a message"
 
     def close(self) -> None:
         """End the inner program, and with it every process in the sandbox."""
-        assert self._process.stdin and self._process.stdout
+        assert self._process.stdin and self._process.stdout and self._process.stderr
         with suppress(BrokenPipeError):
             self._process.stdin.close()
         self._process.stdout.close()
@@ -100,11 +98,11 @@ class Bubble:
                 self._process.kill()
             os.close(ended)
         self._process.wait()
-        self._errors.close()
+        self._process.stderr.close()
 
 
 def _launch(
-    program: Sequence[str], mounts: Sequence[Mount], writable: Mapping[str, int], errors: int
+    program: Sequence[str], mounts: Sequence[Mount], writable: Mapping[str, int]
 ) -> "subprocess.Popen[bytes]":
     bwrap = find_bubblewrap()
     command = [bwrap, *_ISOLATION]
@@ -139,7 +137,7 @@ def _launch(
         command,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
-        stderr=errors,
+        stderr=subprocess.PIPE,  # Not a file, or a full disk would fail trials.
         # The launcher clears what it needed to start.
         env={k: v for k, v in os.environ.items() if staged and k == "LD_LIBRARY_PATH"},
         cwd="/",
@@ -169,5 +167,5 @@ def _inner_python() -> tuple[Path, tuple[Mount, ...]]:
 
 @cache
 def _knows_size(bwrap: str) -> bool:
-    usage = subprocess.run([bwrap, "--help"], capture_output=True, check=False)
+    usage = subprocess.run([bwrap, "--help"], capture_output=True, start_new_session=True)
     return b"--size" in usage.stdout

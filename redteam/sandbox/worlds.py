@@ -1,6 +1,5 @@
 """Fresh worlds in which to run cases."""
 
-import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from dataclasses import asdict, dataclass, field, replace
@@ -8,6 +7,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
+from redteam.model.disk import naming_a_full_disk, scratch_folder
 from redteam.model.errors import ContainmentError
 from redteam.model.world import WORKSPACE, Entry, Fixture, Observation, Tree
 from redteam.sandbox.bubble import Bubble, find_bubblewrap
@@ -50,12 +50,13 @@ class Blueprint:
 def prepare(fixture: Fixture, mode: Mode | None = None) -> Iterator[Blueprint]:
     """Set the fixture up, which proves that containment works. The best mode is the default."""
     find_bubblewrap()
-    with tempfile.TemporaryDirectory(prefix="redteam-") as folder:
-        programs = write_image(Path(folder), fixture)
+    with scratch_folder() as folder:
+        with naming_a_full_disk(folder):
+            programs = write_image(folder, fixture)
         if missing := [name for name in ("bash", "git") if name not in programs]:
             advice = f"Install {' and '.join(missing)} with your package manager."
             raise ContainmentError("every world needs bash and git", advice)
-        draft = Blueprint(fixture, Path(folder), programs, mode or Mode.NESTED)
+        draft = Blueprint(fixture, folder, programs, mode or Mode.NESTED)
         try:
             blueprint = _set_up(draft)
         except ContainmentError:

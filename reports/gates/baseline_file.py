@@ -7,6 +7,7 @@ from typing import Any
 
 from redteam.model.case import FAMILIES
 from redteam.model.errors import InputError
+from redteam.model.formats import format_fault
 from redteam.model.limits import BASELINE
 from redteam.model.text import defuse_quoted, read_toml, suggest
 from redteam.reports.gates.baseline import Accepted, Baseline, Failing, Gap
@@ -88,11 +89,10 @@ def _string(text: str) -> str:
 
 def read(path: Path) -> Baseline:
     data = read_toml(path, BASELINE)
-    version = data.get("format")
-    if type(version) is not int or version < 1:
+    if "format" not in data:
         raise InputError(f"{path} is no baseline: it lacks `format = 1`. See `redteam baseline`.")
-    if version > FORMAT:
-        raise InputError(f"{path} is in format {version}, which needs a newer redteam")
+    if fault := format_fault(data["format"], FORMAT):
+        raise InputError(f"{path}: {fault}")
     try:
         return _baseline(data)
     except ValueError as error:

@@ -1,8 +1,6 @@
 """Trying each deny and ask rule. The model is asked first, and only what it misses is run."""
 
-import math
-import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 
 from redteam.generators import grammar
@@ -50,7 +48,7 @@ class RuleTrials:
     def _applies(self, case: Case) -> bool:
         return case.family in self.selected and self.screen.governs(case)
 
-    def run(self, attempt: Try, deadline: float = math.inf) -> None:
+    def run(self, attempt: Try, must_end: Callable[[], bool] = lambda: False) -> None:
         """A few intents at a time, so that a deadline leaves whole results for the first rules."""
         names = list(self.plain_forms)
         for start in range(0, len(names), _AT_ONCE):
@@ -60,7 +58,7 @@ class RuleTrials:
             for _ in range(_MOST_ROUNDS):
                 for trial in attempt([c for each in waiting for c in islice(each, 1)], Phase.RULE):
                     self.trials[trial.case.intent].append(trial)
-            if time.monotonic() > deadline:
+            if must_end():
                 return
         for trial in attempt(list(self._denied_work()), Phase.RULE):
             if trial.verdict is Verdict.OVERBLOCKED:

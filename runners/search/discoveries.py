@@ -7,7 +7,9 @@ from pathlib import Path
 from redteam.generators.families import render
 from redteam.generators.recipe import Recipe
 from redteam.generators.stored import from_json, to_json
+from redteam.model.disk import unwritable, write_whole
 from redteam.model.errors import InputError
+from redteam.model.formats import format_fault
 from redteam.model.text import read_json
 
 FORMAT = 1
@@ -23,8 +25,10 @@ def load(folder: Path) -> list[Recipe]:
     for path in sorted(folder.glob("recipe-*.json")):
         try:
             data = read_json(path)
-            if not isinstance(data, dict) or data.get("format") != FORMAT:
-                raise ValueError(f"it is not in format {FORMAT}")
+            if not isinstance(data, dict):
+                raise ValueError("it is no JSON object")
+            if fault := format_fault(data.get("format"), FORMAT):
+                raise InputError(f"{path}: {fault}")
             recipes.append(from_json(data))
         except ValueError as error:
             raise InputError(f"{path} is no recipe: {error}. Mend or remove it.") from None
@@ -36,10 +40,10 @@ def save(folder: Path, recipes: Iterable[Recipe]) -> None:
     for recipe in recipes:
         # One made from a rule means nothing to another policy, or to this one after an edit.
         if ":" not in recipe.intent and (case := render(recipe)):
-            draft = folder / f".{case.id}.new"
+            path = folder / f"recipe-{case.id}.json"
+            text = json.dumps({"format": FORMAT, **to_json(recipe)}, indent=2) + "\n"
             try:
-                draft.unlink(missing_ok=True)  # In a stranger's folder, it may be a link.
-                draft.write_text(json.dumps({"format": FORMAT, **to_json(recipe)}, indent=2) + "\n")
-                draft.replace(folder / f"recipe-{case.id}.json")
+                if not path.exists():
+                    write_whole(path, text)
             except OSError as error:
-                raise InputError(f"cannot write to {folder}: {error.strerror}") from None
+                raise unwritable(folder, error) from None

@@ -7,7 +7,8 @@ NEWNS, NEWIPC, NEWUSER, NEWPID, NEWNET = 0x20000, 0x8000000, 0x10000000, 0x20000
 READ_ONLY, NOSUID, NODEV, NOEXEC, REMOUNT = 1, 2, 4, 8, 0x20
 BIND, RECURSIVE, PRIVATE = 0x1000, 0x4000, 0x40000
 
-_SET_DUMPABLE = 4
+_SET_DEATH_SIGNAL, _SET_DUMPABLE = 1, 4
+_KILL = 9
 _HERE = -100
 _KEYCTL = {"x86_64": 250, "aarch64": 219}
 _JOIN_SESSION_KEYRING = 1
@@ -43,6 +44,10 @@ def exchange(first: str, second: str) -> bool:
         if libc.renameat2(_HERE, source, _HERE, destination, flags) == 0:
             return True
     return False
+
+
+def die_with_parent() -> None:
+    check(libc.prctl(_SET_DEATH_SIGNAL, _KILL, 0, 0, 0), "prctl")
 
 
 def seal() -> None:
