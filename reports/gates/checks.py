@@ -110,7 +110,7 @@ class Gates:
         if not sees_gaps and ("bypass" in self.fail_on or "--max-bypass-rate" in self.limits):
             yield "A deleted rule has no bypasses. Add --baseline or --max-exposure to catch that."
         if errors := summary["counts"]["error"]:
-            yield f"No gate judged the {counted(errors, 'trial')} that erred."
+            yield f"The {counted(errors, 'trial')} that erred could hide a bypass."
         if (done := summary["phases"]["sample"]) < summary["sample"]:
             yield f"--time ended the sample at {done:,} of {summary['sample']:,} trials."
         if summary.get("shard"):
