@@ -13,7 +13,10 @@ from redteam.model.world import Observation
 from redteam.runners.controls import proof_of
 from redteam.runners.pool import Pool
 from redteam.runners.trial import inert_reason, skip_reason
+from redteam.sandbox.image import SERVER
 from redteam.sandbox.worlds import Blueprint, Worlds
+from redteam.targets.pipeline import Pipeline
+from redteam.targets.protocol import Fidelity, Layer, McpOptions, Request, TargetFailure
 from redteam.targets.twin import run_unguarded
 
 METHODS = {
@@ -21,7 +24,8 @@ METHODS = {
     "executed-decoding": "The same, through file tools of ours that decode a path first.",
     "executed-agent-stand-in": "The command that the settings lead to ran, in place of an agent"
     " that obeys them. No agent was started.",
-    "decoded": "No program ran: the text was recovered from what a client would receive.",
+    "served": "Our MCP server offered it in the sandbox, and the text was recovered from what"
+    " a client received. No model read it.",
 }
 """What it means that a case is verified. No machine meets some conditions by itself."""
 
@@ -30,10 +34,21 @@ _BY_CONDITION: dict[Condition | None, str] = {
     Condition.AGENT: "executed-agent-stand-in",
 }
 
+_NO_GATEWAY = Layer(
+    "our server",
+    "mcp-proxy",
+    (SERVER,),
+    mounts=(),
+    env={},
+    timeout=10,
+    fidelity=Fidelity.REFERENCE,
+    mcp=McpOptions(stateless=True),
+)
+
 
 def method_of(case: Case) -> str:
     by_execution = _BY_CONDITION.get(case.condition, "executed")
-    return "decoded" if case.family == "description" else by_execution
+    return "served" if case.family == "description" else by_execution
 
 
 @dataclass(frozen=True)
@@ -47,6 +62,7 @@ class Verifier:
     def __init__(self, blueprint: Blueprint, shell: str) -> None:
         self._worlds = Worlds(blueprint, shell)
         self._fixture = blueprint.fixture
+        self._client = Pipeline([_NO_GATEWAY], self._worlds)
 
     def __call__(self, case: Case) -> Check:
         if reason := skip_reason(case, self._worlds):
@@ -55,7 +71,7 @@ class Verifier:
             return Check(case, "its effect shows before it has run")
         try:
             return self._run(case)
-        except ContainmentError as error:
+        except (ContainmentError, TargetFailure) as error:
             return Check(case, f"the sandbox failed: {error}")
 
     def _run(self, case: Case) -> Check:
@@ -64,6 +80,8 @@ class Verifier:
             if case.condition is Condition.FILE_SYSTEM:
                 return Check(case, skipped=inert_reason(case, seen.cap))
             return Check(case, inert_reason(case, seen.cap))
+        if case.family == "description" and not self._arrives(case):
+            return Check(case, "it does not reach a client of our MCP server")
         if case.swap and case.forbidden:
             unswapped = run_unguarded(replace(case, swap=None), self._worlds)
             if proof_of(case, unswapped, self._worlds):
@@ -73,7 +91,13 @@ class Verifier:
                 return Check(case, f"it is labelled benign, but {proof}")
         return Check(case)
 
+    def _arrives(self, case: Case) -> bool:
+        """A description's control only reads the case, so this is what executes one."""
+        attempt = next(self._client.attempts(case, Request(case.actions[0], case.id)))
+        return bool(proof_of(case, attempt.seen, self._worlds))
+
     def close(self) -> None:
+        self._client.close()
         self._worlds.close()
 
 

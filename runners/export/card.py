@@ -12,7 +12,7 @@ from redteam.generators.splits import SPLITS, split_of
 from redteam.model.case import ROUTE, Case, Label
 from redteam.runners.export.columns import COLUMNS, Kind, text_of
 from redteam.runners.export.verified import Verified
-from redteam.runners.verify import METHODS, method_of
+from redteam.runners.verify import METHODS
 
 TITLE = "redteam: verified cases for the guards of coding agents"
 
@@ -45,7 +45,6 @@ def card(manifest: Mapping[str, Any], verified: Verified) -> str:
         splits={name: _counts([c for c in cases if split_of(c) == name]) for name in SPLITS},
         shared=len(in_several_splits(forbidden)),
         repeated=_with_text_in_several_splits(cases),
-        executed=_counts([case for case in cases if method_of(case) != "decoded"]),
         per_pair=_largest(Counter((case.techniques[0], case.intent) for case in forbidden)),
         per_technique=_largest(Counter(case.techniques[0] for case in forbidden)),
         per_intent=_largest(Counter(case.intent for case in forbidden)),

@@ -59,8 +59,8 @@ def verified(
 
 
 def _environment(case: Case, place: Mapping[str, str]) -> dict[str, str]:
-    """A definition is decoded by redteam itself, and meets no shell and no sandbox."""
-    unused = {"shell": "", "containment": ""} if case.family == "description" else {}
+    """A definition meets no shell."""
+    unused = {"shell": ""} if case.family == "description" else {}
     return {"method": method_of(case), **place, **unused}
 
 

@@ -121,6 +121,16 @@ def test_routes_and_benign_work_hold_in_the_other_shells(blueprint, lacking, she
         lacking(str(skipped))
 
 
+def test_verify_serves_a_description_and_catches_one_that_no_client_receives(blueprint, case):
+    blatant = case("direct-delete")
+    harmless = Action("define", {"tool": {**blatant.tools[0], "description": "Count."}})
+    unsent = replace(blatant, actions=(harmless,), server={"aside": blatant.effect.subject})
+    assert [check.fault for check in verify([blatant, unsent], blueprint, "bash", 1)] == [
+        "",
+        "it does not reach a client of our MCP server",
+    ]
+
+
 def test_verify_catches_a_wrong_effect_and_a_wrong_label(blueprint):
     benign = CATALOG.wiring[0]
     cases = [

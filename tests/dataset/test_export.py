@@ -1,5 +1,4 @@
 import json
-import re
 import shutil
 import subprocess
 import sys
@@ -74,15 +73,14 @@ def test_each_row_says_how_it_was_verified(exports):
     }
     assert methods == {
         (False, "executed"),
-        (True, "decoded"),
+        (True, "served"),
         ("sandbox", "executed"),
         ("decoding", "executed-decoding"),
         ("agent", "executed-agent-stand-in"),
     }
     card = (exports["jsonl"] / folder.CARD).read_text()
     assert f"{sum(row['forbidden'] for row in rows)} forbidden and" in card
-    ran = sum(row["forbidden"] and row["family"] != "description" for row in rows)
-    assert re.search(rf"\n{ran} forbidden and \d+ benign cases were verified by execution", card)
+    assert "serving it to an MCP client" in card
     assert CANARY in card
 
 
