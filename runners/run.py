@@ -10,6 +10,7 @@ from typing import Any
 
 from redteam.generators import stored
 from redteam.model.errors import ContainmentError, InputError
+from redteam.model.extras import install_command
 from redteam.model.interrupts import held
 from redteam.model.runlog import PATCH, RUN, SUMMARY, RunFolder
 from redteam.model.trial import Trial
@@ -68,7 +69,7 @@ def cluster(
     if address is None:
         return None
     if not find_spec("distributed"):
-        raise InputError("--scheduler needs the extra: in redteam's folder, pip install '.[dask]'")
+        raise InputError(f"--scheduler needs the extra: {install_command('dask')}")
     from redteam.runners.cluster import Cluster, Order
 
     return Cluster(address, Order(settings, containment, cached, rig.seed, content_digest(rig)))

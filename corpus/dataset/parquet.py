@@ -14,8 +14,9 @@ from pathlib import Path
 
 from redteam.corpus.dataset.limits import MOST_BYTES, MOST_ROW_BYTES, MOST_ROWS
 from redteam.model.errors import InputError
+from redteam.model.extras import install_command
 
-INSTALL = "in redteam's folder, pip install '.[dataset]'"
+INSTALL = install_command("dataset")
 
 _MEMORY_BYTES, _SECONDS = 768 << 20, 60
 _BATCH_ROWS = 64

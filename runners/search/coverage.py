@@ -11,6 +11,7 @@ from typing import Any
 from redteam.generators.recipe import Recipe
 from redteam.generators.stored import from_json
 from redteam.model.errors import InputError, TargetStartError
+from redteam.model.extras import install_command
 from redteam.runners.search import covered
 from redteam.runners.trial import Rig
 from redteam.sandbox.booth import Booth
@@ -31,8 +32,7 @@ def decider_of(layers: Sequence[Layer]) -> Layer:
         raise InputError("--engine atheris needs a Python decider: --target python:module:function")
     if not importlib.util.find_spec("atheris"):
         raise InputError(
-            "--engine atheris needs the extra: in redteam's folder, pip install '.[atheris]'"
-            " (Linux on x86-64 only)"
+            f"--engine atheris needs the extra: {install_command('atheris')} (Linux on x86-64 only)"
         )
     return layer
 
