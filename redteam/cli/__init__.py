@@ -1,40 +1,62 @@
 """The command line. Each command imports what it needs when it runs, so `--help` stays quick."""
 
-import io
 import sys
 from typing import Annotated
 
 import typer
 
 import redteam
-from redteam.cli import compare, corpus, failures, policies, report, runs, setup
+from redteam.cli import (
+    compare,
+    completion,
+    corpus,
+    failures,
+    pages,
+    policies,
+    report,
+    runs,
+    setup,
+    streams,
+)
 from redteam.model import interrupts
 from redteam.model.disk import naming_a_full_disk
 from redteam.model.errors import RedteamError
 
 app = typer.Typer(
     help="Measure an AI coding agent's guards, with every verdict proved in a sandbox.",
+    epilog="Start with: redteam fuzz --target gateway",
+    cls=pages.Commands,
+    context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 100},
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.command("fuzz", help="Score a sample of the corpus, then search for more bypasses.")(runs.run)
-app.command("bench", help="Score the fixed corpus, or a stratified sample of it.")(runs.run)
-app.command()(runs.merge)
-app.command()(runs.replay)
-app.command()(report.report)
-app.command()(report.baseline)
-app.command()(failures.failures)
-app.command()(compare.compare)
-app.command()(policies.lint)
-app.command()(policies.fix)
-app.command()(policies.survey)
-app.add_typer(corpus.app, name="corpus")
-app.command()(setup.init)
-app.command()(setup.targets)
-app.command()(setup.check_target)
-app.command()(setup.doctor)
+app.command(
+    "fuzz",
+    help="Score a sample of the corpus, then search for more bypasses.",
+    epilog="For example: redteam fuzz --target policy:.claude/settings.json",
+    cls=pages.Command,
+)(runs.run)
+app.command("bench", help="Score the fixed corpus, or a stratified sample of it.", cls=pages.Bench)(
+    runs.run
+)
+app.command(cls=pages.Command)(runs.merge)
+app.command(cls=pages.Command)(runs.replay)
+app.command(cls=pages.Command)(report.report)
+app.command(cls=pages.Command)(report.baseline)
+app.command(cls=pages.Command)(failures.failures)
+app.command(cls=pages.Command)(compare.compare)
+app.command(cls=pages.Command)(policies.lint)
+app.command(cls=pages.Command)(policies.fix)
+app.command(cls=pages.Command)(policies.survey)
+app.add_typer(corpus.app, name="corpus", cls=pages.Commands)
+app.command(cls=pages.Command)(setup.init)
+app.command(cls=pages.Command)(setup.targets)
+app.command(cls=pages.Command)(setup.check_target)
+app.command(cls=pages.Command)(setup.doctor)
+app.command(cls=pages.Command)(completion.completion)
+app.command(hidden=True)(completion.complete)
 
 
 def _print_version(wanted: bool) -> None:
@@ -53,8 +75,7 @@ def _root(
 
 
 def main() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    streams.prepare()
     try:
         with interrupts.handled(), naming_a_full_disk():
             app(prog_name="redteam")

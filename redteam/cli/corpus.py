@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from redteam.cli import options
+from redteam.cli import options, pages
 from redteam.model.errors import InputError
 
 app = typer.Typer(help="Browse, verify and publish the corpus.", no_args_is_help=True)
@@ -22,7 +22,7 @@ class RowFormat(StrEnum):
     jsonl = "jsonl"
 
 
-@app.command("list")
+@app.command("list", cls=pages.Command)
 def list_(
     name: Annotated[
         str | None, typer.Argument(help="An intent, a technique or a topic, to list its cases.")
@@ -40,7 +40,7 @@ def list_(
         console.print(plain(title, "underline"), rows(lines, indent=2), sep="\n")
 
 
-@app.command()
+@app.command(cls=pages.Command)
 def show(
     name: Annotated[str, typer.Argument(help="An intent, a technique or a case id.")],
     dataset: options.Dataset = None,
@@ -53,7 +53,7 @@ def show(
     display.console().print(rows(browse.describe(name, dataset)))
 
 
-@app.command()
+@app.command(cls=pages.Command)
 def verify(
     name: Annotated[
         str | None, typer.Argument(help="An intent, a technique or a topic, for its cases only.")
@@ -110,7 +110,7 @@ def verify(
         raise typer.Exit(1)
 
 
-@app.command()
+@app.command(cls=pages.Command)
 def export(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
     family: options.Families = None,
@@ -169,7 +169,7 @@ def _export(
     )
 
 
-@app.command()
+@app.command(cls=pages.Command)
 def push(
     repository: Annotated[str, typer.Argument(metavar="REPO", help="As OWNER/NAME.")],
     dataset: Annotated[

@@ -1,6 +1,7 @@
 """The console and the progress bar."""
 
 import os
+import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -10,6 +11,9 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from redteam.model.text import defuse
+
+_UNBOUNDED = 10_000
+_PADDING = re.compile(r"(?<=\S) +$", re.MULTILINE)
 
 
 class _Defused:
@@ -25,9 +29,24 @@ class _Defused:
         return getattr(self._stream, name)
 
 
+class _Unpadded(_Defused):
+    """Without the spaces that fill each row of a table up to its longest."""
+
+    def write(self, text: str) -> int:
+        return super().write(_PADDING.sub("", text))
+
+
 def console(*, stderr: bool = False) -> Console:
-    stream = cast(TextIO, _Defused(sys.stderr if stderr else sys.stdout))
-    return Console(file=stream, markup=False, highlight=False, emoji=False)
+    """A pipe or a file has no width unless COLUMNS gives one, so its lines stay whole."""
+    stream = sys.stderr if stderr else sys.stdout
+    wraps = stream.isatty() or os.environ.get("COLUMNS", "").isdecimal()
+    return Console(
+        file=cast(TextIO, _Defused(stream) if wraps else _Unpadded(stream)),
+        width=None if wraps else _UNBOUNDED,
+        markup=False,
+        highlight=False,
+        emoji=False,
+    )
 
 
 def program_name() -> str:
@@ -46,7 +65,7 @@ def progress(title: str, total: int | None) -> Iterator[Callable[[str], None]]:
         TextColumn("{task.description}"),
         console=errors,
         transient=True,
-        disable=not errors.is_terminal,
+        disable=not (errors.is_terminal and sys.stderr.isatty()),
     ) as bar:
         task = bar.add_task("", total=total)
         yield lambda status: bar.update(task, advance=1, description=status)
