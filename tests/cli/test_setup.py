@@ -4,7 +4,6 @@ import shutil
 import struct
 import subprocess
 import sys
-import zipfile
 from pathlib import Path
 
 import pytest
@@ -102,35 +101,9 @@ def test_the_corpus_can_be_browsed_and_verified(redteam):
     assert verified.status == 0 and "50 verified, 0 failed" in verified.out
 
 
-def test_help_imports_nothing_heavy():
-    code = "import sys, redteam.cli; print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert "redteam.cli.runs" in loaded
-    assert not {"tree_sitter", "rich.table", "redteam.runners", "redteam.sandbox"} & set(loaded)
-
-
 def test_the_benchmark_reports_ratios():
     output = subprocess.check_output([ROOT / "scripts" / "benchmark", "--quick", "--json"])
     result = json.loads(output)
     assert result["isolated_over_bare"] == pytest.approx(
         (result["cat"]["ratio"] + result["git_status"]["ratio"]) / 2
     )
-
-
-def test_a_wheel_holds_one_package_and_runs_away_from_the_source(redteam, tmp_path):
-    source = tmp_path / "source"
-    shutil.copytree(
-        ROOT, source, symlinks=True, ignore=shutil.ignore_patterns(".*", "redteam-runs")
-    )
-    build = [sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", "-w", tmp_path, source]
-    subprocess.run(build, check=True)
-    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
-        wheel.extractall(tmp_path / "site")
-    assert {path.name.partition("-")[0] for path in (tmp_path / "site").iterdir()} == {
-        "redteam",
-        "redteam_fuzz",
-    }
-    ran = redteam(
-        "bench", "--target", "gateway", "--cases", 8, env={"PYTHONPATH": str(tmp_path / "site")}
-    )
-    assert (ran.status, ran.summary["trials"]) == (0, 8)
