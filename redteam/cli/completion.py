@@ -74,7 +74,7 @@ _HARMLESS = re.compile(r"[\w.:=+-]+", re.ASCII)
 """An answer lands on the user's command line unquoted."""
 
 
-def completion(shell: Annotated[Shell, typer.Argument(help="The shell that you use.")]) -> None:
+def completion(shell: Annotated[Shell, typer.Argument(help="bash, zsh or fish.")]) -> None:
     """Print a script for tab completion. Installs nothing.
 
     \b

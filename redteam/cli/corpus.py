@@ -116,7 +116,9 @@ def export(
     family: options.Families = None,
     rows: Annotated[
         RowFormat | None,
-        typer.Option("--format", help="[default: parquet with the dataset extra, else jsonl]"),
+        typer.Option(
+            "--format", help="Of the rows.  [default: parquet with the dataset extra, else jsonl]"
+        ),
     ] = None,
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace an earlier export in DIR.")

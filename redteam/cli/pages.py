@@ -40,13 +40,20 @@ class Commands(TyperGroup):
 
 
 class Command(TyperCommand):
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        arguments = (each for each in self.params if each.param_type_name == "argument")
+        return ["[OPTIONS]", *map(_placeholder, arguments)]
+
     def format_options(self, ctx: Any, formatter: Any) -> None:
         arguments: dict[str, _Row] = {}
         options: dict[str, _Row] = {}
         for each in self.get_params(ctx):
-            if record := each.get_help_record(ctx):
-                rows = arguments if each.param_type_name == "argument" else options
-                rows[each.opts[0]] = _tidy(record)
+            if not (record := each.get_help_record(ctx)):
+                continue
+            if each.param_type_name == "argument":
+                arguments[each.opts[0]] = _placeholder(each), record[1].removesuffix("  [required]")
+            else:
+                options[each.opts[0]] = _tidy(record)
         _write(formatter, arguments, {}, rest="Arguments")
         _write(formatter, options, _OPTIONS if len(options) > _SHORT_LIST else {}, rest="Options")
 
@@ -61,10 +68,16 @@ class Bench(Command):
                 vars(each)["hidden"] = True
 
 
+def _placeholder(argument: Any) -> str:
+    if argument.metavar:
+        return str(argument.metavar)
+    name: str = argument.name.upper() + "..." * (argument.nargs == -1)
+    return name if argument.required else f"[{name}]"
+
+
 def _tidy(record: _Row) -> _Row:
     """Without typer's notation for types and ranges: the text and the errors say those."""
     usage, about = record
-    usage = re.sub(r" <(list\[)?(path|str)\]?>$", "", usage) if usage[0] != "-" else usage
     return re.sub(r"<list\[(.*)\]>", r"<\1>", usage), _RANGE.sub("", about)
 
 

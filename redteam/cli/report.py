@@ -38,11 +38,14 @@ Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A run folder.")]
 def report(
     folder: Folder,
     format: Annotated[
-        Format | None, typer.Option(help="[default: by the suffix of --output, or markdown]")
+        Format | None,
+        typer.Option(help="What to write.  [default: by the suffix of --output, or markdown]"),
     ] = None,
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", metavar="FILE", help="[default: standard output]"),
+        typer.Option(
+            "--output", "-o", metavar="FILE", help="Where to.  [default: standard output]"
+        ),
     ] = None,
     redact: Annotated[
         bool, typer.Option("--redact", help="Figures and classes, without working cases.")

@@ -63,6 +63,7 @@ def test_help_shows_every_option_that_its_command_accepts():
         "--corpus",
     }
     assert fuzz.index("--cases") < fuzz.index("The target:") < fuzz.index("Gates, for CI:")
+    assert " merge [OPTIONS] DIR...\n" in says("merge", "--help")
     assert "...\n" not in says("--help").partition("Options:")[2]
 
 
