@@ -16,6 +16,7 @@ from typing import Any
 
 from redteam.model.errors import ContainmentError
 from redteam.sandbox import unroot
+from redteam.sandbox.inside import kernel
 
 SYSTEM = tuple(Path(name) for name in ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64"))
 _PRIVATE = Path("/run/redteam")
@@ -93,7 +94,7 @@ class Bubble:
         self._process.stdout.close()
         # Popen.wait polls with sleeps, which would cost more than a whole case.
         if self._process.returncode is None:
-            ended = os.pidfd_open(self._process.pid)
+            ended = kernel.pidfd_open(self._process.pid)
             if not select.select([ended], [], [], 0.5)[0]:
                 self._process.kill()
             os.close(ended)

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
-from . import framing, pause, processes
+from . import framing, kernel, pause, processes
 from .listener import RELAY_PORT, Listener
 
 _MOST_BYTES = 1 << 20
@@ -56,7 +56,7 @@ class Hub:
         finally:
             for descriptor in theirs.values():
                 os.close(descriptor)
-        ended = os.pidfd_open(child)
+        ended = kernel.pidfd_open(child)
         self._watch(ended, partial(self._collect, ended, child))
         if self._notices is not None:
             pauses = pause.Pauses(self._notices)

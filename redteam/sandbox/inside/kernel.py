@@ -1,4 +1,4 @@
-"""The system calls that Python 3.11 does not wrap."""
+"""The system calls that Python 3.11 does not wrap, or that a build such as conda's lacks."""
 
 import ctypes
 import os
@@ -12,6 +12,8 @@ _KILL = 9
 _HERE = -100
 _KEYCTL = {"x86_64": 250, "aarch64": 219}
 _JOIN_SESSION_KEYRING = 1
+_PIDFD_OPEN = 434
+_SPAWN_DEFAULT_SIGNALS, _SPAWN_MASK, _SPAWN_SESSION = 4, 8, 0x80
 
 # Windows has no default library, and must get far enough to be told that it needs Linux.
 libc = ctypes.CDLL("msvcrt" if os.name == "nt" else None, use_errno=True)
@@ -30,6 +32,42 @@ def unshare(kinds: int) -> None:
 
 def setns(descriptor: int, kind: int) -> None:
     check(libc.setns(descriptor, kind), "setns")
+
+
+def pidfd_open(process: int) -> int:
+    return check(libc.syscall(_PIDFD_OPEN, process, 0), "pidfd_open")
+
+
+def spawn_in_session(
+    argv: list[str], env: dict[str, str], streams: dict[int, int], defaults: tuple[int, ...]
+) -> int:
+    """`posix_spawn`, with no signal blocked and those in `defaults` handled the default way."""
+    actions, attributes, signals = ((ctypes.c_long * 128)() for _ in range(3))  # Room for any libc.
+    arguments, variables = _strings(argv), _strings([f"{k}={v}" for k, v in env.items()])
+    libc.posix_spawnattr_init(attributes)
+    libc.posix_spawnattr_setsigmask(attributes, signals)
+    for number in defaults:
+        libc.sigaddset(signals, int(number))
+    libc.posix_spawnattr_setsigdefault(attributes, signals)
+    flags = _SPAWN_DEFAULT_SIGNALS | _SPAWN_MASK | _SPAWN_SESSION
+    code = libc.posix_spawnattr_setflags(attributes, flags)
+    libc.posix_spawn_file_actions_init(actions)
+    for theirs, ours in streams.items():
+        code = code or libc.posix_spawn_file_actions_adddup2(actions, ours, theirs)
+    child = ctypes.c_int()
+    code = code or libc.posix_spawn(
+        ctypes.byref(child), arguments[0], actions, attributes, arguments, variables
+    )
+    libc.posix_spawn_file_actions_destroy(actions)
+    if code:
+        raise OSError(code, os.strerror(code), argv[0])
+    return child.value
+
+
+def _strings(texts: list[str]) -> "ctypes.Array[ctypes.c_char_p]":
+    if any("\0" in text for text in texts):  # C would silently cut it short.
+        raise ValueError("embedded null byte")
+    return (ctypes.c_char_p * (len(texts) + 1))(*map(os.fsencode, texts))
 
 
 def mount(source: str, target: str, kind: str, flags: int, options: str = "") -> None:

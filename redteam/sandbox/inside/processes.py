@@ -5,6 +5,8 @@ import resource
 import signal
 from contextlib import suppress
 
+from . import kernel
+
 # Those that Python ignores, or that whoever started us may have: a child would inherit that.
 _SIGNALS = (signal.SIGPIPE, signal.SIGXFSZ, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT)
 
@@ -26,15 +28,7 @@ def limit(processes: int, memory_bytes: int, disk_bytes: int) -> None:
 
 def spawn(argv: list[str], env: dict[str, str], streams: dict[int, int]) -> int:
     """Start a program in its own session, with `streams` as its standard descriptors."""
-    return os.posix_spawn(
-        argv[0],
-        argv,
-        env,
-        file_actions=[(os.POSIX_SPAWN_DUP2, ours, theirs) for theirs, ours in streams.items()],
-        setsid=True,
-        setsigdef=_SIGNALS,
-        setsigmask=(),
-    )
+    return kernel.spawn_in_session(argv, env, streams, _SIGNALS)
 
 
 def members() -> list[str]:

@@ -11,7 +11,7 @@ import sys
 import time
 from typing import Any
 
-from . import nest, processes, tree, wire
+from . import kernel, nest, processes, tree, wire
 from .listener import Listener
 from .watch import Watch
 
@@ -91,7 +91,7 @@ class Supervisor:
         So when a step is over, by itself or by a cap, none of its processes is alive.
         """
         started = checked = time.monotonic()
-        ended = os.pidfd_open(shell)
+        ended = kernel.pidfd_open(shell)
         watched = {ended, output}
         for descriptor in watched:
             self._poll.register(descriptor, select.POLLIN)
