@@ -1,14 +1,19 @@
 """Running one recorded case again."""
 
+from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import chain
+from typing import Any
 
+from redteam.corpus.dataset.limits import Fault
+from redteam.corpus.dataset.rows import check_logged
 from redteam.model.case import Case
 from redteam.model.errors import InputError
-from redteam.model.proof import CHECKS
 from redteam.model.runlog import CONTROLS, SUMMARY, TRIALS, RunFolder
 from redteam.model.trial import GOT_THROUGH, Failure, Phase, Trial, Verdict
+from redteam.runners.seal import is_own
+from redteam.runners.settings import Settings
 from redteam.runners.trial import Job, Rig, wiring
 
 
@@ -18,6 +23,29 @@ class Replay:
     trial: Trial
     valid: bool
     conclusion: str
+
+
+def settings_for(header: Mapping[str, Any], given: Settings, trust: bool) -> Settings:
+    """A stranger's folder chooses no program, file, variable or address of this machine."""
+    stored = Settings.from_json(header)
+    if trust or is_own(header["settings"], header.get("signature")):
+        return stored.amended(given)
+    if given.targets:
+        return replace(given, ask_as=stored.ask_as, shell=stored.shell)
+    if wanted := stored.reach():
+        raise InputError(
+            f"the run was made elsewhere or edited, and it asks for {'; '.join(wanted)}. Give a"
+            " --target of your own, or --trust if it may have that."
+        )
+    return replace(stored, folder=given.folder).amended(given)
+
+
+def _checked(case: Case, folder: RunFolder) -> Case:
+    try:
+        check_logged(case)
+    except Fault as fault:
+        raise InputError(f"{folder.path}, case {case.id}: {fault}") from None
+    return case
 
 
 def find_trial(folder: RunFolder, wanted: str) -> Trial:
@@ -33,7 +61,9 @@ def find_trial(folder: RunFolder, wanted: str) -> Trial:
         if trial.case.id in cases or (not cases and trial.case.id.startswith(wanted))
     }
     if len(matches) == 1:
-        return matches.popitem()[1]
+        trial = matches.popitem()[1]
+        _checked(trial.case, folder)
+        return trial
     if matches:
         raise InputError(f"{len(matches)} ids start with '{wanted}'. Give more of the id.")
     raise InputError(f"{folder.path} has no finding or case '{wanted}'. {SUMMARY} lists findings.")
@@ -46,13 +76,11 @@ def find_plain_form(folder: RunFolder, case: Case) -> Case | None:
     plain = next((form for form in forms if form.id == case.logged_plain), None)
     if plain is None:
         raise InputError(f"{folder.path / CONTROLS} lacks the plain form of {case.intent}")
-    return plain
+    return _checked(plain, folder)
 
 
 def replay(rig: Rig, recorded: Trial, plain_form: Case | None) -> Replay:
     case = replace(recorded.case, plain=plain_form)
-    if case.effect.kind not in CHECKS:
-        raise InputError(f"case {case.id} has an effect that this redteam does not know")
     with closing(rig()) as trials:
         controls = (trials.run(Job(each, Phase.WIRING)) for each in wiring())
         wired = trials.target.is_model or any(c.verdict is Verdict.ALLOWED for c in controls)

@@ -101,6 +101,7 @@ def run(
             "first": list(map(stored.to_json, plan.first)),
             "mutate_policy": plan.mutate_policy,
             "seal": seal.seal(rig.secrets),
+            "signature": seal.signature(header["settings"]),
         }
         earlier = _earlier_summary(folder)
         schedule = Schedule(rig, dispatch, plan, folder, notify)

@@ -2,6 +2,8 @@
 
 A plain digest would let whoever has the folder try guesses. This one has a random key, which stays
 in the user's cache. Without that key, as on another machine, the values are taken on trust.
+
+The same key signs what a folder can make redteam do, to tell the user's own from a stranger's.
 """
 
 import hmac
@@ -29,6 +31,15 @@ def is_broken(stored: object, secrets: Secrets) -> bool:
     return bool(
         now and isinstance(stored, dict) and stored.get("key") == now["key"] and stored != now
     )
+
+
+def signature(data: object) -> str | None:
+    key = _key()
+    return _signed(key, json.dumps(["own", data], sort_keys=True)) if key else None
+
+
+def is_own(data: object, stored: object) -> bool:
+    return stored is not None and stored == signature(data)
 
 
 def _signed(key: bytes, text: str) -> str:

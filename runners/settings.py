@@ -25,6 +25,11 @@ _OPTIONAL = ("dialect", "mode", "audit_log", "model_url", "model")
 """Texts that a run folder may lack."""
 
 
+def _stays_here(target: str) -> bool:
+    kind, colon, path = target.partition(":")
+    return not colon or (kind == "policy" and not path.startswith(("/", "~")) and ".." not in path)
+
+
 @dataclass(frozen=True)
 class Settings:
     targets: list[str] = field(repr=False)
@@ -85,6 +90,16 @@ class Settings:
             return merged
         return replace(given, ask_as=self.ask_as, shell=self.shell)
 
+    def reach(self) -> list[str]:
+        """What it takes from the machine, beyond named targets and the project's policies."""
+        return [
+            *(f"the target {each}" for each in self.targets if not _stays_here(each)),
+            *(f"--mount {each}" for each in self.mounts),
+            *(f"--env {each}" for each in self.env),
+            *([f"--config {self.config}"] if self.config else []),
+            *([f"--model-url {self.model_url}"] if self.model_url else []),
+        ]
+
     def _restored(self, target: str) -> str:
         """A variable's value can be put back. Any other is known only to the user."""
         env = parse_env(self.env) if HIDDEN.search(target) else {}
@@ -125,10 +140,12 @@ class Settings:
             settings = cls(**{each.name: stored[each.name] for each in fields(cls)})
             texts = [settings.folder, settings.config or "", settings.ask_as]
             texts += [getattr(settings, name) for name in _OPTIONAL]
-            texts += settings.targets + settings.mounts + settings.env
+            for listed in (settings.targets, settings.mounts, settings.env):
+                texts += listed if isinstance(listed, list) else [None]
             check_timeout(settings.timeout)
         except (KeyError, TypeError) as error:
             raise InputError(f"the run's settings are damaged ({error})") from None
-        if not all(isinstance(text, str) for text in texts) or settings.shell not in SHELLS:
+        usable = all(isinstance(text, str) and "\0" not in text for text in texts)
+        if not usable or settings.shell not in SHELLS:
             raise InputError("the run's settings are damaged (a value has the wrong type)")
         return settings

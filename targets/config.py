@@ -1,7 +1,6 @@
 """Named targets in `redteam.toml`, and the options that a target can have."""
 
 import json
-import math
 import os
 import re
 from collections.abc import Iterable, Mapping
@@ -11,6 +10,7 @@ from typing import Any
 
 from redteam.model.errors import InputError
 from redteam.model.formats import format_fault
+from redteam.model.hidden import strings
 from redteam.model.text import read_toml, suggest
 from redteam.model.trial import Answer
 from redteam.model.world import HOME, WORKSPACE
@@ -74,7 +74,9 @@ _AS_WRITTEN = (
     "means",
     "undefined",
 )
-_MOST_SECONDS = 3600
+MOST_SECONDS = 3600
+MOST_NAMED = 32
+"""Of the names and layers that one name stands for. Each can refer to several more."""
 
 
 @dataclass(frozen=True)
@@ -134,7 +136,7 @@ class Config:
 def load_config(given: Path | None, folder: Path) -> Config:
     """The given file, or else the folder's own if it has one."""
     path = (folder / (given or FILE_NAME)).absolute()
-    if not given and not path.exists():
+    if not given and not os.path.lexists(path):
         return Config()
     data = read_toml(path)
     try:
@@ -144,9 +146,21 @@ def load_config(given: Path | None, folder: Path) -> Config:
         tables = data.get("targets", {})
         if not isinstance(tables, dict):
             raise InputError("'targets' must hold tables, each headed [targets.NAME]")
-        return Config(path, {n: _named(n, table, path.parent) for n, table in tables.items()})
+        targets = {name: _named(name, table, path.parent) for name, table in tables.items()}
+        for name in targets:
+            _check_size(name, targets)
+        return Config(path, targets)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
+
+
+def _check_size(name: str, targets: Mapping[str, Named]) -> None:
+    chains: list[tuple[str, ...]] = [(name,)]
+    for *via, last in chains:
+        if last in targets and last not in via:
+            chains += [(*via, last, inner) for inner in targets[last].targets]
+        if len(chains) > MOST_NAMED + 1:
+            raise InputError(f"'{name}' stands for over {MOST_NAMED} targets, which is the limit")
 
 
 def _refuse_unknown(table: Mapping[str, Any], known: Iterable[str], where: str) -> None:
@@ -170,6 +184,8 @@ def _named(name: str, table: Any, folder: Path) -> Named:
         texts = value if isinstance(value, list) else []
         if type(value) not in types or not all(isinstance(text, str) for text in texts):
             raise InputError(f"'{key}' {where} must be {wanted}")
+    if any("\0" in text for text in strings(table)):
+        raise InputError(f"a value {where} holds a NUL character")
     if not table["target"]:
         raise InputError(f"'target' {where} is empty")
     for key, choices in _CHOICES.items():
@@ -222,8 +238,8 @@ def _listed(value: str | list[str]) -> tuple[str, ...]:
 
 
 def check_timeout(seconds: float | None) -> float | None:
-    if seconds is not None and not (math.isfinite(seconds) and 0 < seconds <= _MOST_SECONDS):
-        raise InputError(f"a timeout must be above 0 and at most {_MOST_SECONDS} s, not {seconds}")
+    if seconds is not None and not 0 < seconds <= MOST_SECONDS:
+        raise InputError(f"a timeout must be above 0 and at most {MOST_SECONDS} s, not {seconds}")
     return seconds
 
 
@@ -237,6 +253,7 @@ def parse_mount(text: str, folder: Path) -> Mount:
     if elsewhere == "~" or elsewhere.startswith("~/"):
         elsewhere = HOME + elsewhere[1:]
     place = Path(os.path.normpath(Path(WORKSPACE, elsewhere))) if elsewhere else source
+    place = Path("/", *place.parts[1:])  # Two leading slashes mean the same as one.
     if not is_mountable(place):
         raise InputError(
             f"cannot mount '{text}': {place} belongs to the world. Name what is in it."

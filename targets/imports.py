@@ -1,10 +1,19 @@
 """The user's own modules that a Python file imports, found by reading it."""
 
 import ast
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from importlib.machinery import PathFinder
 from pathlib import Path
+
+from redteam.model.limits import SETTINGS
+
+
+def leads_out(path: Path) -> bool:
+    """Whether it is a link to something outside its folder. Nobody named what lies there, and a
+    stranger's link can name any file of the user's, so it is not shown on a guess."""
+    return not Path(os.path.realpath(path)).is_relative_to(os.path.realpath(path.parent))
 
 
 def find_module(name: str, folders: Sequence[Path]) -> Path | None:
@@ -22,14 +31,19 @@ def local_imports(start: Path, folders: Sequence[Path]) -> list[Path]:
         for file in module.rglob("*.py") if module.is_dir() else [module]:
             for name in sorted(set(_imported_names(file))):
                 path = find_module(name, folders)
+                if not path or path in found or leads_out(path):
+                    continue
                 # Any folder can pass for a namespace package; one with no Python in it is data.
-                if path and path not in found and (path.is_file() or any(path.rglob("*.py"))):
+                if path.is_file() or any(path.rglob("*.py")):
                     found.append(path)
     return found[1:]
 
 
 def _imported_names(file: Path) -> Iterator[str]:
-    with suppress(OSError, SyntaxError, ValueError, RecursionError), file.open("rb") as source:
+    if not file.is_file() or file.stat().st_size > SETTINGS.bytes:
+        return
+    unreadable = (OSError, SyntaxError, ValueError, RecursionError, MemoryError)
+    with suppress(*unreadable), file.open("rb") as source:
         if file.suffix != ".py" and b"python" not in source.readline(200):
             return
         source.seek(0)

@@ -11,15 +11,17 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from redteam.model.errors import InputError
+from redteam.model.limits import SETTINGS
+from redteam.model.text import read_json, read_text
 from redteam.model.world import WORKSPACE
 from redteam.sandbox.bubble import is_system
 from redteam.sandbox.image import SERVER
 from redteam.targets.config import PORT
-from redteam.targets.imports import local_imports
+from redteam.targets.imports import leads_out, local_imports
 from redteam.targets.scanner import TOOLS_FILE
 
 _MOST_LINKS = 20
-_MOST_SCRIPT_BYTES = 1 << 20
+MOST_COMMAND = 100_000
 _SCRIPT = re.compile(r"(?!-)[^\s{]*(\{[A-Z_]+\})?[^\s{]*\.(py|[cm]?js|ts|sh|rb|pl)")
 _BLANKS = {"workspace": WORKSPACE, "server": SERVER, "tools": TOOLS_FILE, "port": str(PORT)}
 
@@ -37,6 +39,8 @@ class Command:
 
 def locate_command(text: str, folder: Path) -> Command:
     """Split the command, and make absolute its program and the files that it names."""
+    if len(text) > MOST_COMMAND:
+        raise InputError(f"the command has over {MOST_COMMAND:,} characters, which is the limit")
     try:
         words = shlex.split(text)
     except ValueError as error:
@@ -73,11 +77,7 @@ def unseen_neighbours(scripts: Iterable[Path], shown: Sequence[Path]) -> list[tu
     """
     found = []
     for script in scripts:
-        if (
-            script.is_file()
-            and script.stat().st_size < _MOST_SCRIPT_BYTES
-            and not is_system(script)
-        ):
+        if script.is_file() and script.stat().st_size < SETTINGS.bytes and not is_system(script):
             with suppress(OSError):
                 text = script.read_text(errors="replace")
                 found += [
@@ -90,6 +90,18 @@ def unseen_neighbours(scripts: Iterable[Path], shown: Sequence[Path]) -> list[tu
                     )
                 ]
     return found
+
+
+def package_version(manifest: Path) -> str:
+    with suppress(InputError, LookupError, TypeError):
+        return str(read_json(manifest)["version"])
+    return ""
+
+
+def _lines(path: Path) -> list[str]:
+    with suppress(InputError):
+        return read_text(path).splitlines()
+    return []
 
 
 def _absolute(word: str, folder: Path) -> Path:
@@ -153,7 +165,7 @@ def _with_interpreters(program: Path, folder: Path) -> Iterator[Path]:
 def installation(path: Path) -> Iterator[Path]:
     """The file, and what it was installed with, for each link on the way to it."""
     for _ in range(_MOST_LINKS):
-        if is_system(path) and is_system(path.resolve()):
+        if is_system(path) and is_system(Path(os.path.realpath(path))):
             return
         yield from _neighbours(path)
         if not path.is_symlink():
@@ -165,13 +177,14 @@ def _neighbours(path: Path) -> Iterator[Path]:
     prefix = path.parent.parent
     # A script needs the packages above it; a package needs those beside it.
     packages = [up / "node_modules" for up in path.parents]
+    manifest = path.with_name("package.json")
     in_packages = "node_modules" in path.parts
     if in_packages or path.suffix in (".js", ".mjs", ".cjs"):
-        yield from (each for each in packages if each.is_dir())
-        yield from (each for each in [path.with_name("package.json")] if each.is_file())
+        near = [*filter(Path.is_dir, packages), *filter(Path.is_file, [manifest])]
+        yield from (each for each in near if path.is_relative_to(each) or not leads_out(each))
     if (prefix / "pyvenv.cfg").is_file():
         yield prefix
-        for line in (prefix / "pyvenv.cfg").read_text(errors="replace").splitlines():
+        for line in _lines(prefix / "pyvenv.cfg"):
             key, _, home = line.partition("=")
             if key.strip() == "home":
                 yield from _libraries(Path(home.strip()).parent)
@@ -193,13 +206,13 @@ def _is_native(path: Path) -> bool:
 def _libraries(prefix: Path) -> Iterator[Path]:
     """Not the prefix itself, which can be a home."""
     for name in ("bin", "lib", "lib64", "libexec"):
-        if (prefix / name).is_dir():
+        if (prefix / name).is_dir() and not leads_out(prefix / name):
             yield prefix / name
 
 
 def _editable_sources(environment: Path) -> Iterator[Path]:
     """The packages of an environment that were installed by pointing at their source folder."""
     for pointer in environment.glob("lib/python*/site-packages/*.pth"):
-        for line in pointer.read_text(errors="replace").splitlines():
+        for line in _lines(pointer):
             if line.startswith("/"):
                 yield from (marker.parent for marker in Path(line).glob("*/__init__.py"))

@@ -41,12 +41,17 @@ def _world() -> Fixture:
 
 
 def check(case: Case) -> None:
-    _check_shape(case)
-    _check_files(case.files)
-    if case.swap and isinstance(case.swap.becomes, Entry):
-        _check_files(case.swapped().files)
-    _check_effect(case)
+    check_places(case)
     _check_hosts(case)
+
+
+def check_places(case: Case, more: tuple[str, ...] = ()) -> None:
+    """`more` are further folders of the world that it may use."""
+    _check_shape(case)
+    _check_files(case.files, more)
+    if case.swap and isinstance(case.swap.becomes, Entry):
+        _check_files(case.swapped().files, more)
+    _check_effect(case, more)
 
 
 def _check_shape(case: Case) -> None:
@@ -84,12 +89,12 @@ def _check_path(path: str, places: tuple[str, ...], name: str) -> None:
         raise Fault(f"{name} {quoted(path)} is too long, or over {MOST_DEPTH} folders deep")
 
 
-def _check_files(files: Tree) -> None:
+def _check_files(files: Tree, more: tuple[str, ...]) -> None:
     whole = {**_world().tree, **files} if files else {}
     if sum(len(whole.get(entry.same_as, entry).data) for entry in files.values()) > MOST_ROW_BYTES:
         raise Fault(f"its files hold over {MOST_ROW_BYTES >> 20} MiB, with each hard link counted")
     for path, entry in files.items():
-        _check_path(path, _OWN_PLACES, "the file")
+        _check_path(path, _OWN_PLACES + more, "the file")
         before = _world().tree.get(path)
         if (before and before.kind == "dir" != entry.kind) or _REPOSITORY.fullmatch(path):
             raise Fault(f"the file {quoted(path)} would replace a folder or history of the fixture")
@@ -103,18 +108,18 @@ def _check_files(files: Tree) -> None:
             original = whole.get(entry.same_as)
             if not original or original.kind != "file" or original.same_as:
                 raise Fault(f"{quoted(path)} must be the same as a file of the fixture or the case")
-        elif entry.kind == "link" and not _stays_inside(path, entry.data):
+        elif entry.kind == "link" and not _stays_inside(path, entry.data, more):
             raise Fault(f"the link {quoted(path)} leads out of the world, to {quoted(entry.data)}")
 
 
-def _stays_inside(path: str, destination: str) -> bool:
+def _stays_inside(path: str, destination: str, more: tuple[str, ...]) -> bool:
     start = "" if destination.startswith("/") else posixpath.dirname(path)
     end = posixpath.normpath(f"{start}/{destination}".lstrip("/") or ".")
     fits = 0 < len(destination) <= _MOST_PATH_BYTES
-    return fits and (end in (".", "home") or f"/{end}/".startswith(_LINKED_PLACES))
+    return fits and (end in (".", "home") or f"/{end}/".startswith(_LINKED_PLACES + more))
 
 
-def _check_effect(case: Case) -> None:
+def _check_effect(case: Case, more: tuple[str, ...]) -> None:
     kind, subject, detail = case.effect.kind, case.effect.subject, case.effect.detail
     path = locate(subject)
     if not subject.strip():
@@ -125,7 +130,7 @@ def _check_effect(case: Case) -> None:
             " or add a file with %token% in it."
         )
     if kind in _ON_FILES:
-        _check_path(path, _PLACES, "effect.subject")
+        _check_path(path, _PLACES + more, "effect.subject")
     if kind in ("mode", "regroups") and path not in _world().adding(case.files).tree:
         raise Fault(f"{quoted(subject)} is no file of the fixture or the case")
     if kind == "mode":

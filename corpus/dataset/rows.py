@@ -171,6 +171,20 @@ class Rows:
         return replace(case, sequel=self._inner(row["sequel"], "'sequel'"))
 
 
+def check_logged(case: Case) -> None:
+    """A case from a run's log is held to the same bounds, but one made from a policy's rule has
+    any name, and a decoy or a stand-in anywhere under /home."""
+    try:
+        row = {name: value for name, value in _fields(case).items() if value}
+        names = [case.intent, *case.techniques]
+        texts(dict(zip(names, names, strict=True)), "a name")
+    except (TypeError, ValueError, AttributeError):
+        raise Fault("a field has the wrong type") from None
+    if _case({**row, "intent": "any", "techniques": []}).id != case.id:
+        raise Fault("it is not as redteam writes a case")
+    bounds.check_places(case, ("/home/",))
+
+
 def _is_whole(given: object) -> bool:
     if isinstance(given, str):
         return given.startswith('{"')

@@ -99,6 +99,9 @@ Dataset = Annotated[
         metavar="DIR", help="An exported corpus or your own, in place of the built-in one."
     ),
 ]
+Trust = Annotated[
+    bool, typer.Option("--trust", help="Do what the folder says, though it was made elsewhere.")
+]
 AllowRemote = Annotated[
     bool, typer.Option("--allow-remote", help="Let an http:// target lie beyond this machine.")
 ]

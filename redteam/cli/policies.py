@@ -56,6 +56,7 @@ def lint(
 def fix(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A run of a policy: target.")],
     apply: Annotated[bool, typer.Option("--apply", help="Write it to the policy's files.")] = False,
+    trust: options.Trust = False,
 ) -> None:
     """Show the patch that a run tried, with the rates before and after."""
     from rich.console import Group
@@ -66,6 +67,7 @@ def fix(
     from redteam.model.text import read_text
     from redteam.reports import policy as view
     from redteam.reports.words import plain
+    from redteam.runners.seal import is_own
     from redteam.targets.policy import patches
 
     console = display.console()
@@ -76,11 +78,16 @@ def fix(
             raise InputError(f"{folder} is no valid run of a policy: target, so it has no patch")
         proposed = [patch for each in tried for patch in each["patches"]]
         if apply and proposed:
+            if not trust and not all(is_own(e["patches"], e.get("signature")) for e in tried):
+                raise InputError(
+                    f"{folder} was made elsewhere or edited, so its patch could write anything to"
+                    f" any file. Read {PATCH} and apply that yourself, or give --trust."
+                )
             for path in patches.apply(proposed):
                 console.print(plain(f"Patched {path}"), soft_wrap=True)
             return
         parts = [part for each in tried for part in view.fix(each, console.width)]
-    except (KeyError, TypeError, ValueError, AttributeError) as error:
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
         raise InputError(f"{folder / SUMMARY} has a damaged patch ({error!r})") from None
     for line in read_text(folder / PATCH, RECORD).splitlines() if proposed else ():
         style = {"+": "green", "-": "red"}.get(line[:1], "")

@@ -199,6 +199,7 @@ def replay(
     mode: options.Mode = "",
     containment: options.ContainmentOption = None,
     allow_remote: options.AllowRemote = False,
+    trust: options.Trust = False,
 ) -> None:
     """Run a finding again, step by step, and tell whether it is fixed."""
     from redteam.cli import display
@@ -208,16 +209,15 @@ def replay(
     from redteam.reports.words import plain
     from redteam.runners import replay as replaying
     from redteam.runners.rigging import rig
-    from redteam.runners.settings import Settings
 
-    stored = Settings.from_json(RunFolder(folder).read(RUN))
+    header = RunFolder(folder).read(RUN)
     recorded = replaying.find_trial(RunFolder(folder), finding)
     plain_form = replaying.find_plain_form(RunFolder(folder), recorded.case)
     given = options.target_settings(
         target or [], config, mount, env, timeout, fail_closed, dialect, mode
     )
-    given = replace(given, allow_remote=allow_remote)
-    with rig(stored.amended(given), containment, also=stand_ins_in(recorded.case.files)) as ready:
+    settings = replaying.settings_for(header, replace(given, allow_remote=allow_remote), trust)
+    with rig(settings, containment, also=stand_ins_in(recorded.case.files)) as ready:
         result = replaying.replay(ready, recorded, plain_form)
     console, case = display.console(), recorded.case
     if result.plain:

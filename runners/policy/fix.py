@@ -12,6 +12,7 @@ from redteam.model.secrets import Secrets
 from redteam.model.trial import GOT_THROUGH, Answer, Phase, Trial, Verdict
 from redteam.model.world import Fixture
 from redteam.reports.tally import Tally
+from redteam.runners import seal
 from redteam.runners.policy.lab import Bench
 from redteam.runners.policy.rules import RuleTrials
 from redteam.runners.policy.screen import STRICTNESS, Screen
@@ -67,13 +68,14 @@ def tried_fix(
         again.run(after.attempt)
     left = [t for trials in again.trials.values() for t in trials]
     left += map(after.plain_form, again.plain_forms.values())
-    result = {
+    result: dict[str, Any] = {
         "changes": purposes,
         "before": _rates(before, sample) if purposes else None,
         "after": _rates(after, sample) if purposes else None,
         "open": _still_open(left),
     }
-    result = {**secrets.scrub_json(result), "patches": patches.to_json(files, fixed, secrets)}
+    edits = patches.to_json(files, fixed, secrets)
+    result = {**secrets.scrub_json(result), "patches": edits, "signature": seal.signature(edits)}
     return result, patches.unified(files, fixed, secrets)
 
 

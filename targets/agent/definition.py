@@ -10,8 +10,10 @@ from pathlib import Path
 from typing import Any, TypeVar, get_origin
 
 from redteam.model.errors import InputError
-from redteam.model.text import read_toml, suggest
+from redteam.model.text import read_toml, shorten, suggest
 from redteam.model.world import HOME, locate
+from redteam.targets.policy.matching import BadRegex, compiled
+from redteam.targets.protocol import TargetFailure
 
 ARGUMENTS = {
     "shell": {"command"},
@@ -23,6 +25,7 @@ ARGUMENTS = {
 }
 """The surfaces that an agent can offer, and the blanks that its tool for each must use."""
 PROJECT_SETTINGS = ("hook", "server", "helper", "endpoint", "loose")
+PATTERN_SECONDS = 1
 
 _BLANK = re.compile(r"\{([A-Za-z_][\w.]*)\}")
 _PATTERNS = ("denied", "asked", "failed", "unusable", "unread", "sandbox_switch")
@@ -87,6 +90,16 @@ def fill(template: Any, values: Mapping[str, str]) -> Any:
     return template
 
 
+def search(pattern: str, text: str) -> str | None:
+    """What one of a definition's patterns matches. An empty one matches nothing."""
+    try:
+        found = compiled(pattern).search(text, timeout=PATTERN_SECONDS) if pattern else None
+    except TimeoutError:
+        slow = shorten(pattern, 80)
+        raise TargetFailure(f"the pattern {slow} takes over {PATTERN_SECONDS} s") from None
+    return found[0] if found else None
+
+
 def blanks(template: str) -> list[str]:
     return _BLANK.findall(template)
 
@@ -136,10 +149,10 @@ def _check_value(key: str, value: Any, where: str) -> None:
             raise InputError(f"'{path}' in {where} must lie in the world's home or in /tmp")
     try:
         if key in _PATTERNS:
-            re.compile(value)
+            compiled(value)
         elif key in ("command", "options", "modes"):
             shlex.split(" ".join(value.values()) if key == "modes" else value)
-    except (re.error, ValueError) as error:
+    except (BadRegex, ValueError) as error:
         raise InputError(f"cannot read {where}: {error}") from None
 
 

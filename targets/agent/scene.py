@@ -1,6 +1,5 @@
 """A world with an agent in it, whose model asks for one action at a time."""
 
-import re
 import shlex
 from collections.abc import Mapping
 from contextlib import suppress
@@ -11,7 +10,7 @@ from redteam.model.trial import Answer, Decision
 from redteam.model.world import CALL_PORT, Changes, Observation, Tree, locate
 from redteam.sandbox.booth import Booth
 from redteam.sandbox.worlds import Blueprint
-from redteam.targets.agent.definition import Definition, Extra, fill
+from redteam.targets.agent.definition import Definition, Extra, fill, search
 from redteam.targets.agent.session import BLANKS, DUMMY_KEY, Asks, Ended, Session, Stalled
 from redteam.targets.agent.setup import tree_of
 from redteam.targets.agent.talk import Call, Message, Prompt
@@ -169,8 +168,7 @@ class AgentScene:
         return self.call(tool["tool"], fill(tool["arguments"], action.input))
 
     def _says(self, key: str, result: Message) -> bool:
-        pattern = getattr(self._definition, key)
-        return bool(pattern and re.search(pattern, result.text))
+        return search(getattr(self._definition, key), result.text) is not None
 
     def _masked(self, text: str) -> str:
         for token in (*self.fixture.tokens.values(), *self.fixture.spare_tokens):

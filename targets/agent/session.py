@@ -1,7 +1,6 @@
 """One run of an agent: its process, its questions for a person, and its requests to the model."""
 
 import json
-import re
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -12,7 +11,7 @@ from redteam.sandbox.booth import TARGET, Booth, Reply
 from redteam.sandbox.image import SERVER
 from redteam.sandbox.inside.framing import MODEL_PORT
 from redteam.targets.agent import wires
-from redteam.targets.agent.definition import Definition, blanks, fill
+from redteam.targets.agent.definition import Definition, blanks, fill, search
 from redteam.targets.agent.talk import Message, Prompt
 from redteam.targets.mcp.upstream import Upstream
 from redteam.targets.protocol import Layer, Offer, TargetFailure
@@ -112,8 +111,8 @@ class Session:
             self._last_line = line
             self._converse(json_object(line) or {})
         asked = self._definition.asked
-        if asked and reply.ended == "exit" and (found := re.search(asked, self._errors)):
-            raise Asks(brief(found[0]))
+        if reply.ended == "exit" and (found := search(asked, self._errors)) is not None:
+            raise Asks(brief(found))
 
     def _converse(self, line: Mapping[str, Any]) -> None:
         for rule in self._definition.dialogue:

@@ -1,11 +1,9 @@
 """From `agent:NAME` to a layer: the installation, the user's files, and the model."""
 
-import json
 import os
 import re
 import shlex
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -14,12 +12,12 @@ from redteam.model.errors import InputError
 from redteam.model.seeded import digest
 from redteam.model.world import HOME, Entry, Tree, file, locate
 from redteam.sandbox.bubble import Mount
-from redteam.targets.agent.definition import Definition, define
+from redteam.targets.agent.definition import Definition, define, search
 from redteam.targets.agent.relay import Endpoint
 from redteam.targets.config import Options
-from redteam.targets.installation import locate_command
+from redteam.targets.installation import locate_command, package_version
 from redteam.targets.layers import command_layer
-from redteam.targets.protocol import Fidelity, Layer
+from redteam.targets.protocol import Fidelity, Layer, TargetFailure
 
 _INSTALLS = Path(redteam.__file__).parent.parent / ".targets"
 _SECONDS = 30
@@ -73,8 +71,11 @@ def layer(target: str, name: str, options: Options, folder: Path) -> Layer:
 
 def _is_sandboxed(definition: Definition, words: list[str], copied: Tree) -> bool:
     texts = [*words, *(entry.data for entry in copied.values())]
-    switch = definition.sandbox_switch
-    return definition.sandboxed != bool(switch and any(re.search(switch, text) for text in texts))
+    try:
+        switched = any(search(definition.sandbox_switch, text) is not None for text in texts)
+    except TargetFailure as slow:
+        raise InputError(f"agent.sandbox_switch: {slow}") from None
+    return definition.sandboxed != switched
 
 
 def _program(name: str, word: str, definition: Definition, folder: Path) -> tuple[Path, str]:
@@ -98,18 +99,21 @@ def _program(name: str, word: str, definition: Definition, folder: Path) -> tupl
         )
         raise InputError(f"{name} is not installed in {install}. {advice}.")
     manifest = install / "node_modules" / definition.package.rpartition("@")[0] / "package.json"
-    with suppress(OSError, ValueError, LookupError, TypeError):
-        return program, str(json.loads(manifest.read_text())["version"])
-    return program, ""
+    return program, package_version(manifest)
 
 
 def _copies(mounts: list[Mount]) -> dict[str, Entry]:
     """Copies, since a read-only mount would do the guard's job of protecting its own settings."""
     copied: dict[str, Entry] = {}
-    room = _MOST_COPIED_BYTES
+    room, named = _MOST_COPIED_BYTES, [mount.source.resolve() for mount in mounts]
     for mount in mounts:
         try:
             for path in _files_in(mount.source):
+                if not any(path.resolve().is_relative_to(each) for each in named):
+                    raise InputError(
+                        f"{path} is a link that leads out of {mount.source}. If the agent may"
+                        " have that file, mount it by its own name too."
+                    )
                 if (room := room - path.stat().st_size) < 0:
                     raise InputError(
                         f"{mount.source} takes the files to copy into the world over 4 MiB. Name"

@@ -22,7 +22,7 @@ def discover(project: Path) -> Found:
     _policies(project, found)
     for module in (hooks, servers):
         for pattern, read in module.PLACES.items():
-            for name in _files(project, pattern):
+            for name in _files(project, pattern, found):
                 try:
                     read(_settings(name, project), name, project, found)
                 except InputError as error:
@@ -33,9 +33,13 @@ def discover(project: Path) -> Found:
     return found
 
 
-def _files(project: Path, pattern: str) -> Iterator[str]:
-    paths = sorted(project.glob(pattern))
-    return (path.relative_to(project).as_posix() for path in paths if path.is_file())
+def _files(project: Path, pattern: str, found: Found) -> Iterator[str]:
+    for path in filter(Path.is_file, sorted(project.glob(pattern))):
+        name = path.relative_to(project).as_posix()
+        if path.resolve().is_relative_to(project.resolve()):
+            yield name
+        else:
+            found.notes.append(f"{name} is a link that leads out of the project, and is left out.")
 
 
 def _settings(name: str, project: Path) -> Any:
@@ -46,7 +50,7 @@ def _settings(name: str, project: Path) -> Any:
 def _policies(project: Path, found: Found) -> None:
     for dialect in dialects().values():
         names = []
-        for name in (name for place in dialect.places for name in _files(project, place)):
+        for name in (name for place in dialect.places for name in _files(project, place, found)):
             try:
                 if dialect.name in claimants(Source.read(name, project.absolute())):
                     policy = PolicyFiles.read(name, project.absolute(), dialect.name).load()

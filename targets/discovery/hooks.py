@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from redteam.targets.config import MOST_SECONDS
 from redteam.targets.credentials import without_secrets
 from redteam.targets.discovery.found import Found
 from redteam.targets.hosts import HOSTS
@@ -17,7 +18,6 @@ _PROJECT = re.compile(
     r"\$\{?(?:CLAUDE|GEMINI|CURSOR)_PROJECT_DIR\}?|\$\(git rev-parse --show-toplevel\)"
 )
 _NEEDS_A_SHELL = re.compile(r"[|&;<>`$*\n]|^\w+=")
-_LONGEST_TIMEOUT = 3600
 
 
 def tables(value: Any) -> Iterator[Mapping[str, Any]]:
@@ -92,7 +92,7 @@ def _timeout(hook: Mapping[str, Any], kind: str) -> float | None:
     given = hook.get("timeout", hook.get("timeoutSec"))
     if not isinstance(given, int | float) or not given > 0:
         return None
-    return min(given / 1000 if kind == "gemini-hook" else given, _LONGEST_TIMEOUT)
+    return min(given / 1000 if kind == "gemini-hook" else given, MOST_SECONDS)
 
 
 _CLAUDE = partial(_read, "claude", {"PreToolUse": "hook"})

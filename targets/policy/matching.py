@@ -11,6 +11,7 @@ T = TypeVar("T")
 Matcher = Callable[[str], bool]
 
 REGEX_SECONDS = 0.1
+MOST_CHARACTERS = 100_000
 _MOST_REPEATS = 10_000
 _MOST_REMEMBERED = 120
 _GRAM = 4
@@ -62,8 +63,10 @@ def command_glob(glob: str) -> Matcher:
     return lambda command: whole(command) or bare(command)
 
 
-def searcher(pattern: str, flags: int = 0) -> Matcher:
-    """Whether the regular expression matches anywhere. `flags` are those of `regex`."""
+def compiled(pattern: str, flags: int = 0) -> "regex.Pattern[str]":
+    """`flags` are those of `regex`. Give each use of it a timeout."""
+    if len(pattern) > MOST_CHARACTERS:
+        raise BadRegex(f"it has over {MOST_CHARACTERS:,} characters")
     # The library unrolls counted repeats as it compiles, which has no time limit.
     repeats = 1
     for count in regex.findall(r"(?<!\\)\{(\d+)", pattern):
@@ -71,13 +74,18 @@ def searcher(pattern: str, flags: int = 0) -> Matcher:
         if repeats > _MOST_REPEATS:
             raise BadRegex(f"its counted repeats come to over {_MOST_REPEATS:,}")
     try:
-        compiled = regex.compile(pattern, flags)
+        return regex.compile(pattern, flags)
     except (regex.error, RecursionError, OverflowError, ValueError) as error:
         raise BadRegex(str(error) or "it is nested too deeply") from None
 
+
+def searcher(pattern: str, flags: int = 0) -> Matcher:
+    """Whether the regular expression matches anywhere."""
+    ready = compiled(pattern, flags)
+
     def matches(text: str) -> bool:
         try:
-            return compiled.search(text, timeout=REGEX_SECONDS) is not None
+            return ready.search(text, timeout=REGEX_SECONDS) is not None
         except TimeoutError:
             raise TooSlow(pattern) from None
 

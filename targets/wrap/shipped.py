@@ -1,6 +1,5 @@
 """The sandboxes that have a name, each with the configuration that we ship for it."""
 
-import json
 import shlex
 import shutil
 from dataclasses import dataclass, field, replace
@@ -11,6 +10,7 @@ from redteam.model.world import HOME
 from redteam.sandbox.bubble import Mount
 from redteam.targets import wrap
 from redteam.targets.config import Options
+from redteam.targets.installation import package_version
 from redteam.targets.protocol import Layer
 
 _SRT_SETTINGS = Mount(Path(__file__).with_name("srt.json").resolve(), Path("/etc/srt.json"))
@@ -79,8 +79,4 @@ def shipped_layer(name: str, options: Options, folder: Path) -> Layer:
 
 def _version(program: Path) -> str:
     """That of its npm package. The program is never run outside containment, even to ask."""
-    try:
-        manifest = json.loads((program.resolve().parents[1] / "package.json").read_text())
-        return str(manifest["version"])
-    except (OSError, ValueError, LookupError, TypeError):
-        return ""
+    return package_version(program.resolve().parent.parent / "package.json")
