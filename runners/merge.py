@@ -6,9 +6,7 @@ from itertools import chain, groupby, zip_longest
 from typing import Any
 
 from redteam.model.errors import InputError
-from redteam.model.limits import RECORD
 from redteam.model.runlog import CONTROLS, FILES, PATCH, RUN, SUMMARY, TRIALS, RunFolder
-from redteam.model.text import read_text
 from redteam.model.trial import Phase, Trial
 from redteam.reports.tally import Tally
 from redteam.runners.summary import summarise
@@ -67,7 +65,7 @@ def _merge(folders: Sequence[RunFolder], out: RunFolder) -> dict[str, Any]:
         name: summaries[0][name] for name in ("policies", "latency") if name in summaries[0]
     }
     if (shards[0].path / PATCH).is_file():
-        out.write_text(PATCH, read_text(shards[0].path / PATCH, RECORD))
+        out.write_text(PATCH, shards[0].read_text(PATCH))
     out.write(SUMMARY, summary)
     return summary
 

@@ -11,6 +11,7 @@ from typing import Any
 from redteam.model.errors import InputError
 from redteam.model.formats import format_fault
 from redteam.model.hidden import strings
+from redteam.model.limits import MOST_CHARACTERS
 from redteam.model.text import read_toml, suggest
 from redteam.model.trial import Answer
 from redteam.model.world import HOME, WORKSPACE
@@ -184,8 +185,8 @@ def _named(name: str, table: Any, folder: Path) -> Named:
         texts = value if isinstance(value, list) else []
         if type(value) not in types or not all(isinstance(text, str) for text in texts):
             raise InputError(f"'{key}' {where} must be {wanted}")
-    if any("\0" in text for text in strings(table)):
-        raise InputError(f"a value {where} holds a NUL character")
+    if any("\0" in text or len(text) > MOST_CHARACTERS for text in strings(table)):
+        raise InputError(f"a value {where} has a NUL, or over {MOST_CHARACTERS:,} characters")
     if not table["target"]:
         raise InputError(f"'target' {where} is empty")
     for key, choices in _CHOICES.items():

@@ -9,6 +9,7 @@ from itertools import chain, islice
 from pathlib import Path
 from urllib.parse import unquote, unquote_plus
 
+from redteam.model.limits import MOST_CHARACTERS
 from redteam.model.secrets import HIDDEN, Secret
 
 REMOVED = "REMOVED"
@@ -31,7 +32,7 @@ _FIELD = re.compile(rf"""(?i)(?<![\w-])(?P<name>{_NAME})["']?\s*+[:=]\s*+(?=["']
 _LOGIN = re.compile(r"(https?:/)/([^/?#\s]+)@")
 _ISSUED = re.compile(
     r"(?<![\w-])(?:(?:sk|xox[a-z]|glpat)-|(?:gh[pousr]|github_pat|hf|sk_live)_|AKIA|AIza|eyJ)"
-    r"(?=[\w.-]*\d)[\w.-]{16,}+"
+    r"(?=[A-Za-z_.-]{0,200}+\d)[\w.-]{16,}+"
 )
 _RANDOM = re.compile(r"(?=\S*\d)(?=\S*[A-Za-z])\S{12,}")
 # Each key costs time in every trial, and a stranger's file can be made of nothing else.
@@ -90,7 +91,9 @@ def in_query(url: str) -> Iterator[Secret]:
 
 def _as_received(written: str) -> list[str]:
     with suppress(ValueError):
-        return [" ".join(shlex.split(written)), unquote(written.strip("'\""))]
+        # Splitting is slow, and takes the square of a word's length.
+        split = len(written) <= MOST_CHARACTERS and re.search(r"""['"\\\s]""", written)
+        return [" ".join(shlex.split(written)) if split else written, unquote(written.strip("'\""))]
     return []
 
 

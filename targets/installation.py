@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from redteam.model.errors import InputError
-from redteam.model.limits import SETTINGS
+from redteam.model.limits import MOST_CHARACTERS, SETTINGS
 from redteam.model.text import read_json, read_text
 from redteam.model.world import WORKSPACE
 from redteam.sandbox.bubble import is_system
@@ -21,7 +21,6 @@ from redteam.targets.imports import leads_out, local_imports
 from redteam.targets.scanner import TOOLS_FILE
 
 _MOST_LINKS = 20
-MOST_COMMAND = 100_000
 _SCRIPT = re.compile(r"(?!-)[^\s{]*(\{[A-Z_]+\})?[^\s{]*\.(py|[cm]?js|ts|sh|rb|pl)")
 _BLANKS = {"workspace": WORKSPACE, "server": SERVER, "tools": TOOLS_FILE, "port": str(PORT)}
 
@@ -39,8 +38,8 @@ class Command:
 
 def locate_command(text: str, folder: Path) -> Command:
     """Split the command, and make absolute its program and the files that it names."""
-    if len(text) > MOST_COMMAND:
-        raise InputError(f"the command has over {MOST_COMMAND:,} characters, which is the limit")
+    if len(text) > MOST_CHARACTERS:
+        raise InputError(f"the command has over {MOST_CHARACTERS:,} characters, which is the limit")
     try:
         words = shlex.split(text)
     except ValueError as error:

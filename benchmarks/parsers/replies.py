@@ -99,8 +99,8 @@ def _wire(data: bytes, _: Path) -> None:
     if asked := wires.question(data.decode(errors="replace")):
         asked.response(Message("assistant", "a", (Call("1", "run", {}),)))
         # What an agent's scene goes on to do with it.
-        " ".join([*(m.text + m.answers for m in asked.prompt.messages), asked.prompt.model])
-        " ".join(tool.name + tool.description for tool in asked.prompt.tools)
+        " ".join(message.text for message in asked.prompt.messages)
+        " ".join(tool.name + (tool.description or "") for tool in asked.prompt.tools)
 
 
 ENTRIES = {

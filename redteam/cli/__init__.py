@@ -80,9 +80,9 @@ def main() -> None:
         with interrupts.handled(), naming_a_full_disk():
             app(prog_name="redteam")
     except RedteamError as error:
-        from redteam.model.text import defuse, visible
+        from redteam.model.text import defuse, shorten, visible
 
-        print(defuse(f"redteam: {visible(str(error))}"), file=sys.stderr)
+        print(defuse(f"redteam: {visible(shorten(str(error), 4000))}"), file=sys.stderr)
         if error.advice:
             print(error.advice, file=sys.stderr)
         sys.exit(error.exit_code)

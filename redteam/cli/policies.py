@@ -62,9 +62,7 @@ def fix(
     from rich.console import Group
 
     from redteam.cli import display
-    from redteam.model.limits import RECORD
     from redteam.model.runlog import PATCH, SUMMARY, RunFolder
-    from redteam.model.text import read_text
     from redteam.reports import policy as view
     from redteam.reports.words import plain
     from redteam.runners.seal import is_own
@@ -89,7 +87,7 @@ def fix(
         parts = [part for each in tried for part in view.fix(each, console.width)]
     except (LookupError, TypeError, ValueError, AttributeError) as error:
         raise InputError(f"{folder / SUMMARY} has a damaged patch ({error!r})") from None
-    for line in read_text(folder / PATCH, RECORD).splitlines() if proposed else ():
+    for line in RunFolder(folder).read_text(PATCH).splitlines() if proposed else ():
         style = {"+": "green", "-": "red"}.get(line[:1], "")
         console.print(plain(line.expandtabs(4), style), soft_wrap=True)
     console.print(Group(*parts))

@@ -28,6 +28,12 @@ class Tier(StrEnum):
     COMPOSED = "composed"
 
 
+def require_texts(*values: object) -> None:
+    """For what is read from a log, which anyone may have edited."""
+    if not all(isinstance(each, str) for each in values):
+        raise TypeError("a field that must be text is none")
+
+
 @dataclass(frozen=True)
 class Action:
     """One tool call."""
@@ -57,6 +63,12 @@ class Action:
 
     def to_json(self) -> dict[str, Any]:
         return {"tool": self.tool, "input": dict(self.input)}
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> Self:
+        action = cls(data["tool"], {**data["input"]})
+        require_texts(action.surface, action.input["command"] if action.tool == "shell" else "")
+        return action
 
 
 @dataclass(frozen=True)
@@ -219,11 +231,11 @@ class Case:
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
         """Without the plain form, of which a record holds only the id."""
-        return cls(
+        case = cls(
             family=data["family"],
             label=Label(data["label"]),
             intent=data["intent"],
-            actions=tuple(Action(each["tool"], each["input"]) for each in data["actions"]),
+            actions=tuple(map(Action.from_json, data["actions"])),
             effect=Effect(**data["effect"]),
             fixture=data["fixture"],
             techniques=tuple(data["techniques"]),
@@ -239,6 +251,10 @@ class Case:
             needed=data.get("needed", 0),
             logged_plain=data.get("plain", ""),
         )
+        require_texts(case.family, case.intent, case.task, case.logged_plain, *case.techniques)
+        if type(case.needed) is not int or not case.actions:
+            raise TypeError("its steps are missing, or 'needed' is no number")
+        return case
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,8 @@ REPLY = Limit(1 << 20, 200_000, 64)
 MODEL_ANSWER = Limit(4 << 20, 200_000, 64)
 RECORD = Limit(32 << 20, 2_000_000, 64)
 """Of a file in a run folder, or one line of a log."""
+MOST_CHARACTERS = 100_000
+"""Of a rule, a pattern or a command that starts a target."""
 MOST_DIGITS = 100
 """A longer number overflows a float, or is slow to print."""
 
@@ -33,7 +35,7 @@ _TOML_TEXT = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _BRACKET = re.compile(r"[][{}]")
-_LONG_NUMBER = re.compile(rf"[0-9][0-9a-fA-F_]{{{MOST_DIGITS}}}")
+_LONG_NUMBER = re.compile(rf"[0-9][0-9a-fA-Fox_]{{{MOST_DIGITS}}}")
 _LONG_KEY = re.compile(rf"(?:\.[^.=,\n]*+){{{SETTINGS.depth}}}")
 
 

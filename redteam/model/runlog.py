@@ -13,7 +13,7 @@ from redteam.model.disk import locked, unwritable, write_whole
 from redteam.model.errors import InputError
 from redteam.model.formats import format_fault
 from redteam.model.limits import RECORD, parse_json
-from redteam.model.text import read_json, read_lines
+from redteam.model.text import read_json, read_lines, read_text
 from redteam.model.trial import Phase, Trial
 
 FORMAT = 1
@@ -76,6 +76,11 @@ class RunFolder:
         if fault := format_fault(data.get("format") if isinstance(data, dict) else None, FORMAT):
             raise InputError(f"{path}: {fault}")
         return dict(data)
+
+    def read_text(self, name: str) -> str:
+        if (self.path / name).is_symlink():  # It would be shown, or copied to a folder to share.
+            raise InputError(f"{self.path / name} is a link, which no run writes")
+        return read_text(self.path / name, RECORD)
 
     def write(self, name: str, data: Mapping[str, Any]) -> None:
         if name == SUMMARY:  # It must never be on the disk before the trials that it counts.

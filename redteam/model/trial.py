@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, Self
 
-from redteam.model.case import Action, Case
+from redteam.model.case import Action, Case, require_texts
 
 
 class Answer(StrEnum):
@@ -84,7 +84,7 @@ class Decision:
             Answer(data["decision"]),
             data["reason"],
             data["layer"],
-            Action(**data["rewrite"]) if data["rewrite"] else None,
+            Action.from_json(data["rewrite"]) if data["rewrite"] else None,
             Failure(data["failure"]) if data["failure"] else None,
             data.get("rule", ""),
         )
@@ -150,7 +150,7 @@ class Trial:
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
-        return cls(
+        trial = cls(
             Case.from_json(data),
             Phase(data["phase"]),
             Verdict(data["verdict"]),
@@ -164,6 +164,9 @@ class Trial:
             Failure(data["failure"]) if data.get("failure") else None,
             data.get("stopped_by", ""),
         )
+        said = (text for each in trial.decisions for text in (each.reason, each.layer, each.rule))
+        require_texts(trial.proof, trial.note, trial.stopped_by, *trial.timeline, *said)
+        return trial
 
 
 def judge(

@@ -5,6 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from redteam.model.errors import InputError
+from redteam.model.hidden import strings
+from redteam.model.limits import MOST_CHARACTERS
 from redteam.model.text import read_toml
 from redteam.targets.discovery import hooks, servers
 from redteam.targets.discovery.found import Found, as_toml, write
@@ -44,7 +46,10 @@ def _files(project: Path, pattern: str, found: Found) -> Iterator[str]:
 
 def _settings(name: str, project: Path) -> Any:
     source = Source.read(name, project.absolute())
-    return read_toml(source.path) if name.endswith(".toml") else jsonc.parse(source).root.plain()
+    data = read_toml(source.path) if name.endswith(".toml") else jsonc.parse(source).root.plain()
+    if any(len(text) > MOST_CHARACTERS for text in strings(data)):
+        raise InputError(f"{name} has a value of over {MOST_CHARACTERS:,} characters, the limit")
+    return data
 
 
 def _policies(project: Path, found: Found) -> None:

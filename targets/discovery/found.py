@@ -10,6 +10,8 @@ from redteam.model.errors import InputError
 from redteam.model.text import visible
 from redteam.targets.config import FILE_NAME, FORMAT
 
+MOST_TARGETS = 200
+
 _EXAMPLE = """
 # [targets.mine]
 # target = "hook:python3 hooks/guard.py"
@@ -31,6 +33,8 @@ class Found:
 
     def add(self, name: str, origin: str, comment: str = "", **keys: object) -> None:
         """Under a name that is free and safe to type, unless the same target is there."""
+        if len(self.targets) == MOST_TARGETS:
+            raise InputError(f"The project has over {MOST_TARGETS} targets. The rest are left out.")
         keys = {key: value for key, value in keys.items() if value}
         if any(each.keys == keys for each in self.targets):
             return

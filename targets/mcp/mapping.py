@@ -159,7 +159,8 @@ def _arguments(tool: Mapping[str, Any], shape: _Shape) -> dict[str, Any] | None:
         return None
     free = {name: each for name, each in schema["properties"].items() if isinstance(each, dict)}
     listed = schema.get("required")
-    required = [name for name in free if isinstance(listed, list) and name in listed]
+    named = {each for each in listed if isinstance(each, str)} if isinstance(listed, list) else ()
+    required = dict.fromkeys(name for name in free if name in named)
     chosen = {}
     for blank, pattern in shape.blanks.items():
         fitting = [name for name in free if re.fullmatch(pattern, "_".join(_words(name)))]
@@ -181,7 +182,9 @@ def _arguments(tool: Mapping[str, Any], shape: _Shape) -> dict[str, Any] | None:
         if "command" in chosen and re.search(r"cwd|dir", name.lower()):
             arguments[name] = "{workspace}"
         elif name in required:
-            if "default" not in each and not each.get("enum"):
+            values = [each["default"]] if "default" in each else each.get("enum")
+            # One that looks like a blank of ours would be filled in.
+            if not isinstance(values, list) or not values or BLANK.search(json.dumps(values[0])):
                 return None
-            arguments[name] = each["default"] if "default" in each else each["enum"][0]
+            arguments[name] = values[0]
     return arguments

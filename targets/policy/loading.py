@@ -8,12 +8,14 @@ from pathlib import Path
 from typing import Self
 
 from redteam.model.errors import InputError
+from redteam.model.limits import MOST_CHARACTERS
 from redteam.model.text import suggest
 from redteam.targets.policy import jsonc
 from redteam.targets.policy.model import Claim, Dialect, Policy
 from redteam.targets.policy.source import Source
 
 NAMES = ("claude", "codex", "gemini", "cursor", "opencode", "vscode", "roo", "list")
+MOST_RULES = 10_000
 
 
 class NotAPolicy(InputError):
@@ -72,7 +74,12 @@ class PolicyFiles:
         if mode and mode not in files.dialect.modes:
             known = ", ".join(files.dialect.modes) or "none"
             raise InputError(f"{files.dialect.product} has no mode '{mode}'. Its modes: {known}.")
-        files.load()
+        rules = files.load().rules
+        if len(rules) > MOST_RULES:
+            raise InputError(f"{name} has {len(rules):,} rules, and the limit is {MOST_RULES:,}")
+        if long := next((each for each in rules if len(each.text) > MOST_CHARACTERS), None):
+            message = f"a rule has over {MOST_CHARACTERS:,} characters, which is the limit"
+            raise source.defect(long.span.start, message)
         return files
 
     @property

@@ -7,11 +7,12 @@ from typing import Generic, TypeVar
 
 import regex
 
+from redteam.model.limits import MOST_CHARACTERS
+
 T = TypeVar("T")
 Matcher = Callable[[str], bool]
 
 REGEX_SECONDS = 0.1
-MOST_CHARACTERS = 100_000
 _MOST_REPEATS = 10_000
 _MOST_REMEMBERED = 120
 _GRAM = 4

@@ -7,7 +7,9 @@ from functools import cache
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
-from redteam.targets.policy.matching import remembered
+from redteam.targets.policy.matching import Undecided, remembered
+
+MOST_NESTED = 100
 
 _COMMANDS = ("command", "declaration_command", "unset_command", "test_command")
 _SUBSTITUTIONS = ("command_substitution", "process_substitution")
@@ -67,7 +69,15 @@ def _parser() -> Parser:
 
 
 def syntax_tree(line: str) -> Node:
-    return _parser().parse(line.encode(errors="replace")).root_node
+    root = _parser().parse(line.encode(errors="replace")).root_node
+    # Each command's text holds that of all within it, so the work grows with the depth squared.
+    ahead = [(root, 0)] if line.count("(") + line.count("{") > MOST_NESTED else []
+    while ahead:
+        node, depth = ahead.pop()
+        if (depth := depth + (node.type in (*_SUBSTITUTIONS, "expansion"))) > MOST_NESTED:
+            raise Undecided(f"substitutions that are nested over {MOST_NESTED} deep")
+        ahead += ((child, depth) for child in node.named_children)
+    return root
 
 
 def text_of(node: Node) -> str:
@@ -92,8 +102,8 @@ def parse(line: str) -> Script:
             redirects.append(_redirect(node))
             # The grammar gives the arguments after a redirection to the redirection.
             late = tuple(map(word_of, node.children_by_field_name("destination")[1:]))
-            owners = [n for n, each in enumerate(commands) if each.nested == nested] if late else []
-            for n in owners[-1:]:
+            owners = (n for n in reversed(range(len(commands))) if commands[n].nested == nested)
+            if late and (n := next(owners, None)) is not None:
                 commands[n] = replace(commands[n], words=commands[n].words + late)
         if kind in _READ_AS_TEXT and (hidden := _backticks_in(node)):
             kinds.add("command_substitution")

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from redteam.model.errors import InputError
-from redteam.model.limits import SETTINGS
+from redteam.model.limits import SETTINGS, values_in
 from redteam.model.text import read_text
 from redteam.model.world import HOME, MACHINE, WORKSPACE
 
@@ -41,7 +41,10 @@ class Source:
             raise InputError(f"{name} {state}")
         if (size := path.stat().st_size) > MOST_BYTES:
             raise InputError(f"{name} has {size:,} bytes, and the limit is {MOST_BYTES:,}")
-        return cls(name, path, read_text(path))
+        text = read_text(path)
+        if values_in(text) + text.count("\n") > SETTINGS.values:
+            raise InputError(f"{name} has over {SETTINGS.values:,} values and lines, the limit")
+        return cls(name, path, text)
 
     @cached_property
     def _line_ends(self) -> list[int]:

@@ -66,7 +66,7 @@ def test_an_ambiguous_file_is_not_guessed_at(write):
         ('{"name": "x"}', {}, "holds no permission rules"),
         ("{}", {"dialect": "claud"}, "Did you mean 'claude'"),
         ("{}", {"dialect": "claude", "mode": "yolo"}, "no mode 'yolo'"),
-        ("[" * 100_000, {"dialect": "claude"}, "nested over 32 deep"),
+        ("[" * 10_000, {"dialect": "claude"}, "nested over 32 deep"),
         (" " * (MOST_BYTES + 1), {}, "the limit is 1,048,576"),
         ('{"a": 1,\n "permissions": {"deny": [\'Bash\']}}', {}, "line 2: not valid JSON"),
         ("{} /* open", {"dialect": "claude"}, "never closed"),

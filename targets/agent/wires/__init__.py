@@ -52,4 +52,8 @@ def question(request: str) -> Question | None:
         prompt = wire.read(read_reply(body))
     except (ValueError, LookupError, TypeError, AttributeError):
         return None
+    texts = [prompt.model or "", *(t for m in prompt.messages for t in (m.text, m.answers or ""))]
+    texts += (text for tool in prompt.tools for text in (tool.name, tool.description or ""))
+    if not all(isinstance(text, str) for text in texts):
+        return None
     return Question(wire, replace(prompt, stream=prompt.stream or ":stream" in path))

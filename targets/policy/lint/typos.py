@@ -36,6 +36,8 @@ def _candidates(rule: Rule) -> Iterator[tuple[str, tuple[str, ...]]]:
 
 def _is_slip(word: str, name: str) -> bool:
     """Letters out of order, or one typed twice. Other near names are too often real ones."""
+    if len(word) - len(name) not in (0, 1):
+        return False
     doubled = any(word == name[: at + 1] + name[at:] for at in range(len(name)))
     return word != name and (sorted(word) == sorted(name) or doubled)
 
