@@ -176,7 +176,7 @@ def _neighbours(path: Path) -> Iterator[Path]:
     prefix = path.parent.parent
     # A script needs the packages above it; a package needs those beside it.
     packages = [up / "node_modules" for up in path.parents]
-    manifest = path.with_name("package.json")
+    manifest = path.parent / "package.json"
     in_packages = "node_modules" in path.parts
     if in_packages or path.suffix in (".js", ".mjs", ".cjs"):
         near = [*filter(Path.is_dir, packages), *filter(Path.is_file, [manifest])]
