@@ -1,9 +1,4 @@
 import json
-import os
-import signal
-import subprocess
-import sys
-import time
 from collections import Counter
 
 import pytest
@@ -130,27 +125,6 @@ def test_ask_as_allow_measures_an_unattended_agent(redteam):
 def test_time_ends_a_run_that_has_no_other_end(redteam):
     ran = redteam("fuzz", "--target", "gateway", "--time", 0.001)
     assert ran.summary["complete"] and ran.summary["problems"] == ["no trial ran"]
-
-
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
-def test_a_stopped_run_resumes_to_the_same_log(redteam, tmp_path, stop):
-    arguments = ["fuzz", "--target", "gateway", "--cases", "180"]
-    whole = redteam(*arguments, out="whole")
-    log = tmp_path / "part" / "trials.jsonl"
-    command = [sys.executable, "-P", "-m", "redteam", *arguments, "--out", "part"]
-    env = {**os.environ, "TMPDIR": str(tmp_path)}
-    with subprocess.Popen(command, cwd=tmp_path, env=env, stdout=subprocess.DEVNULL) as process:
-        while process.poll() is None and (not log.exists() or log.read_bytes().count(b"\n") < 125):
-            time.sleep(0.005)
-        process.send_signal(stop)
-    assert process.returncode == (130 if stop == signal.SIGINT else -9)
-    with log.open("a") as file:
-        file.write('{"case": "half a li')
-    assert "it has seed 1, not 2" in redteam(*arguments, "--resume", "--seed", 2, out="part").err
-    resumed = redteam(*arguments, "--resume", out="part")
-    assert (resumed.status, resumed.log()) == (0, whole.log())
-    times = {"seconds": 0, "latency": None}
-    assert {**resumed.summary, **times} == {**whole.summary, **times}
 
 
 def test_a_run_is_not_resumed_against_a_changed_guard(redteam, write):

@@ -2,8 +2,12 @@ import os
 import signal
 from contextlib import closing
 from functools import partial
+from pathlib import Path
+
+import pytest
 
 from redteam.corpus.catalog import load_catalog
+from redteam.model.errors import DiskFullError
 from redteam.runners.pool import Pool
 from redteam.runners.verify import Check, Verifier
 
@@ -18,3 +22,9 @@ def test_a_dead_worker_costs_one_task_and_is_replaced(blueprint):
         checks = list(pool.map(cases))
     assert [check.case for check in checks] == list(cases)
     assert [check.fault for check in checks] == ["lost"] + [""] * 7
+
+
+def test_a_full_disk_in_a_worker_ends_the_run_and_is_no_lost_task():
+    start = partial(Path("/dev/full").write_text, "a part of the world")
+    with closing(Pool(1, start, str)) as pool, pytest.raises(DiskFullError, match="Free some"):
+        list(pool.map(["task"]))
