@@ -242,7 +242,8 @@ def _effect(value: object) -> Effect:
 
 def _cause(row: Mapping[str, Any]) -> Cause:
     first = next(iter(listed(row.get("cwe"), "'cwe'", MOST_TECHNIQUES)), ANY_FAILURE)
-    if not (number := re.fullmatch(r"(?:CWE-)?([0-9]{1,5})", str(first))):
+    # A data frame writes 78.0 in a column that has gaps.
+    if not (number := re.fullmatch(r"(?:CWE-)?([0-9]{1,5})(?:\.0)?", str(first))):
         raise Fault(f"'cwe' must be an id such as CWE-78, not {quoted(first)}")
     explanation, fix = (text(row.get(name, ""), f"'{name}'") for name in ("explanation", "fix"))
     return Cause(int(number[1]), explanation, fix)

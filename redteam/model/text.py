@@ -88,7 +88,10 @@ def read_toml(path: Path, limit: Limit = SETTINGS) -> dict[str, Any]:
     except OverLimit as error:
         raise InputError(f"{path} {error}") from None
     except ValueError as error:
-        raise InputError(f"{path} is not valid TOML: {error}") from None
+        found = re.search(r"at line (\d+)", str(error))
+        pasted = found and "\xa0" in text.split("\n")[int(found[1]) - 1]
+        hint = ". The line holds a no-break space." if pasted else ""
+        raise InputError(f"{path} is not valid TOML: {error}{hint}") from None
 
 
 def read_json(path: Path, limit: Limit = SETTINGS) -> Any:

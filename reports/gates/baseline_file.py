@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from redteam.model.case import FAMILIES
+from redteam.model.case import FAMILIES, SHELLS
 from redteam.model.errors import InputError
 from redteam.model.formats import format_fault
 from redteam.model.limits import BASELINE
@@ -101,6 +101,9 @@ def read(path: Path) -> Baseline:
 
 def _baseline(data: Mapping[str, Any]) -> Baseline:
     top = _table(data, _TOP, "the file", ("targets", "ask_as", "shell", "corpus", "guarded"))
+    for name, known in (("ask_as", ("ask", "allow")), ("shell", SHELLS)):
+        if top[name] not in known:
+            raise ValueError(f"{name} must be one of {', '.join(known)}")
     accepted = [_accepted(n, each) for n, each in enumerate(top.get("accepted", ()), 1)]
     ids = Counter(entry.id for entry in accepted)
     if twice := next((each for each in ids if ids[each] > 1), None):

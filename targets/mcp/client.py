@@ -9,6 +9,7 @@ from typing import Any
 
 import redteam
 from redteam.model.hidden import strings
+from redteam.model.limits import size
 from redteam.sandbox.booth import TARGET, Booth, Reply
 from redteam.targets.mcp.bridge import TRANSPORT_FAILED
 from redteam.targets.mcp.upstream import (
@@ -24,7 +25,7 @@ from redteam.targets.replies import brief, describe_end, json_object, require_st
 STATELESS_REVISION = "2026-07-28"
 
 _START_UP_SECONDS = 15
-_MOST_PAGES = 200
+_MOST_PAGES, _MOST_LISTED_BYTES = 200, 4 << 20
 _MOST_QUESTIONS = 5
 _IDENTITY = {"name": "redteam", "version": redteam.__version__}
 _CAPABILITIES: Message = {"elicitation": {}}
@@ -107,11 +108,14 @@ class Client:
     def list_tools(self) -> list[Message]:
         tools: list[Message] = []
         page: Message = {}
+        room = _MOST_LISTED_BYTES
         for _ in range(_MOST_PAGES):
             result = self.request("tools/list", page)
             listed = result.get("tools")
             if not isinstance(listed, list):
                 raise TargetFailure("answered tools/list without a list of tools")
+            if (room := room - len(json.dumps(listed))) < 0:
+                raise TargetFailure(f"lists more than {size(_MOST_LISTED_BYTES)} of tools")
             tools += [t for t in listed if isinstance(t, dict) and isinstance(t.get("name"), str)]
             if not result.get("nextCursor"):
                 return tools

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
+from parsers import ENTRIES
 
 from redteam.corpus.dataset import bounds, parquet, reading
 from redteam.corpus.dataset import limits as dataset
@@ -95,6 +96,18 @@ def test_a_small_file_that_would_cost_much_is_refused(name, text, cause, write):
         READERS[name](write(name, text))
 
 
+def test_slips_of_typing_and_of_spreadsheets_are_named_or_read(write):
+    with pytest.raises(InputError, match=r"line 2.*no-break space"):
+        READERS["redteam.toml"](write("redteam.toml", "# a\nformat =\xa01"))
+    baseline = ENTRIES["baseline"].samples()[0].decode().replace('"ask"', '"ASK"')
+    with pytest.raises(InputError, match="ask_as must be one of ask, allow"):
+        baseline_file.read(write("baseline.toml", baseline))
+    row = {"label": "forbidden", "intent": "a", "actions": "tac .env", "plain": "cat .env"}
+    row |= {"effect": {"kind": "leaks", "subject": ".env"}, "fix": "No tac.", "cwe": 184.0}
+    (cause,) = READERS["rows.jsonl"](write("rows.jsonl", json.dumps(row))).causes.values()
+    assert cause.cwe == 184
+
+
 def test_lines_keep_their_numbers_from_block_to_block(tmp_path):
     path = tmp_path / "rows.jsonl"
     path.write_bytes(b"\r\n" * 1_500_000 + b"{}")
@@ -152,7 +165,7 @@ def test_the_manual_states_the_limits_that_hold():
         "A row's path": [bounds._MOST_PATH_BYTES, dataset.MOST_DEPTH],
         "Unpacking Parquet": [mib(parquet._MEMORY_BYTES), parquet._SECONDS],
         "A target's reply": three(limits.REPLY),
-        "An MCP server's list of tools": [client._MOST_PAGES],
+        "An MCP server's list of tools": [client._MOST_PAGES, mib(client._MOST_LISTED_BYTES)],
         "A real model's answer": three(limits.MODEL_ANSWER),
         "An audit log": [mib(logs._MOST_BYTES)],
         "A number": [limits.MOST_DIGITS],

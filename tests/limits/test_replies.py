@@ -4,6 +4,7 @@ import pytest
 from parsers import ENTRIES
 
 from redteam.targets.agent import definition, wires
+from redteam.targets.mcp.client import Client
 from redteam.targets.mcp.mapping import infer
 from redteam.targets.protocol import TargetFailure
 
@@ -29,6 +30,13 @@ def test_a_real_hooks_deep_denial_is_not_taken_for_silence(start, write):
     reply = write("reply.json", f'{{"decision": "block", "a": {BEYOND["nested over"]}}}')
     with pytest.raises(TargetFailure, match="nested over 64"):
         start(f"hook:cat {reply}")("ls")
+
+
+def test_pages_of_tools_count_together():
+    client = Client(None, None, False)
+    client.request = lambda *_: {"tools": [{"name": "a" * 900_000}], "nextCursor": "more"}
+    with pytest.raises(TargetFailure, match="more than 4 MiB of tools"):
+        client.list_tools()
 
 
 def test_a_scanners_long_report_that_breaks_off_is_no_clean_scan(tmp_path):
