@@ -13,7 +13,7 @@ from redteam.runners.summary import summarise
 
 _ALIKE = ("command", "seed", "cases", "selected", "engine", "corpus", "redteam", "content")
 _SETTINGS_ALIKE = ("targets", "ask_as", "shell", "fail_closed", "dialect", "mode")
-_ONLY_FOR_RESUMING = ("first", "mutate_policy", "seal")
+_NOT_IN_A_SUMMARY = ("first", "mutate_policy", "seal", "signature")
 _ONE_FOR_EACH_CASE = ("race", "scope")
 """Families whose plain forms are run as the sample comes to them."""
 
@@ -47,7 +47,7 @@ def _merge(folders: Sequence[RunFolder], out: RunFolder) -> dict[str, Any]:
     except (KeyError, TypeError, ValueError) as error:
         raise InputError(f"a shard's {RUN} or {SUMMARY} is damaged ({error!r})") from None
     out.write(RUN, header)
-    header = {name: value for name, value in header.items() if name not in _ONLY_FOR_RESUMING}
+    header = {name: value for name, value in header.items() if name not in _NOT_IN_A_SUMMARY}
     out.open_logs()
     for shard in shards:
         for is_wiring, run in groupby(shard.trials(CONTROLS), lambda t: t.phase is Phase.WIRING):
