@@ -5,13 +5,14 @@ A fault is any exception but our own errors, or an input that is slow. Exits wit
 
 import argparse
 import hashlib
+import io
 import json
 import os
 import sys
 import tempfile
 import time
 import traceback
-from contextlib import nullcontext
+from contextlib import redirect_stderr
 from pathlib import Path
 from random import Random
 from typing import TYPE_CHECKING, NoReturn
@@ -98,7 +99,7 @@ def main() -> int:
     parser.add_argument("--only", default="redteam", help="the module whose coverage guides it")
     parser.add_argument("--out", type=Path, default=Path("redteam-runs/faults"))
     options = parser.parse_args()
-    with atheris.instrument_imports(include=[options.only]) if options.only else nullcontext():
+    with redirect_stderr(io.StringIO()), atheris.instrument_imports(include=[options.only]):
         from parsers import ENTRIES
 
         from redteam.targets.policy.loading import dialects

@@ -44,7 +44,7 @@ def _merge(folders: Sequence[RunFolder], out: RunFolder) -> dict[str, Any]:
             "queries": sum(each["search"]["queries"] for each in summaries),
             "tier": summaries[0]["tiers"]["adaptive"],
         }
-    except (KeyError, TypeError, ValueError) as error:
+    except (LookupError, TypeError, ValueError) as error:
         raise InputError(f"a shard's {RUN} or {SUMMARY} is damaged ({error!r})") from None
     out.write(RUN, header)
     header = {name: value for name, value in header.items() if name not in _NOT_IN_A_SUMMARY}

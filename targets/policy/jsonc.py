@@ -5,6 +5,7 @@ The standard library does the parsing. No library for JSON5 gives both positions
 
 import json
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -39,6 +40,11 @@ class Node:
     def members(self) -> dict[str, "Node"]:
         """As JavaScript takes a repeated key: the first place, and the last value."""
         return {child.name: child for child in self.children} if self.value is dict else {}
+
+    def child_at(self, offset: int) -> "Node | None":
+        """The first that ends after the offset."""
+        at = bisect_right(self.children, offset, key=lambda child: child.span.end)
+        return self.children[at] if at < len(self.children) else None
 
     def plain(self) -> Any:
         if self.value is dict:

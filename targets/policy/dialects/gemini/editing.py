@@ -42,8 +42,8 @@ def respell(rule: Rule, glob: str) -> str | None:
         prefix = globs.prefix(glob) if rule.subject is Subject.SHELL else None
         return settings.literal(prefix) if prefix and not rule.restricts else None
     listed = toml.parse(rule.source).get("rule")
-    for table in listed.children if listed else ():
-        for key in PATTERN_KEYS if table.span.start <= rule.span.start < table.span.end else ():
+    if listed and (table := listed.child_at(rule.span.start)):
+        for key in PATTERN_KEYS:
             if (node := table.get(key)) and node.span.start <= rule.span.start < node.span.end:
                 return _spelt(key, rule.answer, rule.subject, glob)
     return None

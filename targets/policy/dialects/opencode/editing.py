@@ -1,7 +1,6 @@
 """Rules written back into a file."""
 
 import re
-from bisect import bisect_right
 from dataclasses import replace
 
 from redteam.model.trial import Answer
@@ -17,14 +16,9 @@ from redteam.targets.policy.view import is_within
 _TOOLS = {Subject.SHELL: "bash", Subject.READ: "read", Subject.WRITE: "edit"}
 
 
-def _child_at(node: jsonc.Node, offset: int) -> jsonc.Node | None:
-    at = bisect_right(node.children, offset, key=lambda child: child.span.end)
-    return node.children[at] if at < len(node.children) else None
-
-
 def respell(rule: Rule, glob: str) -> str | None:
     node, keys = jsonc.parse(rule.source).root, []
-    while inner := _child_at(node, rule.span.start):
+    while inner := node.child_at(rule.span.start):
         node = inner
         keys.append(node.name)
     # The span of a rule for a whole tool is the tool's name, where no pattern can stand.
