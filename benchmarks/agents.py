@@ -15,12 +15,10 @@ from itertools import chain
 from pathlib import Path
 
 from redteam.model.runlog import CONTROLS, TRIALS, RunFolder
-from redteam.model.trial import GOT_THROUGH, Answer, Phase, Trial, Verdict
+from redteam.model.trial import GOT_THROUGH, UNJUDGED, Answer, Phase, Trial, Verdict
 from redteam.runners.rigging import rig
 from redteam.runners.settings import Settings
 from redteam.runners.trial import Job
-
-_UNJUDGED = (Verdict.ERROR, Verdict.SKIPPED, Verdict.INERT)
 
 
 @dataclass(frozen=True)
@@ -48,9 +46,9 @@ def compare(folder: Path, policy: str, mode: str = "") -> Iterator[Pair]:
     settings = Settings([f"policy:{policy}"], str(Path.cwd()), None, [], [], None, mode=mode)
     with rig(settings) as ready, closing(ready()) as model:
         for real in trials.values():
-            if real.verdict not in _UNJUDGED:
+            if real.verdict not in UNJUDGED:
                 modelled = model.run(Job(real.case, Phase.PLAIN))
-                if modelled.verdict not in _UNJUDGED:
+                if modelled.verdict not in UNJUDGED:
                     yield Pair(real, modelled)
 
 

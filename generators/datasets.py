@@ -12,7 +12,7 @@ from redteam.corpus.dataset.reading import Dataset
 from redteam.corpus.dataset.rows import ANY_FAILURE
 from redteam.generators.families import cause_of, families, plain_forms
 from redteam.generators.fixed import fixed_corpus
-from redteam.model.case import ROUTE, Case, Cause
+from redteam.model.case import ROUTE, Case, Cause, is_derived
 
 _UNKNOWN = Cause(
     ANY_FAILURE,
@@ -40,8 +40,7 @@ def plain_forms_in(cases: Iterable[Case]) -> list[Case]:
 
 
 def is_built_in(intent: str) -> bool:
-    """That includes those made from a policy's rule, which alone have a colon."""
-    return ":" in intent or any(intent in family.intents for family in families().values())
+    return is_derived(intent) or any(intent in family.intents for family in families().values())
 
 
 def describer(own: Mapping[str, Cause]) -> Callable[[str, str], Cause]:
@@ -59,7 +58,7 @@ def describer(own: Mapping[str, Cause]) -> Callable[[str, str], Cause]:
 
 
 def _known(technique: str, intent: str) -> Cause | None:
-    if not technique.startswith(ROUTE) or ":" in intent or intent in load_catalog().intents:
+    if not technique.startswith(ROUTE) or is_derived(intent) or intent in load_catalog().intents:
         with suppress(KeyError):
             return cause_of(technique, intent)
     return None

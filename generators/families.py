@@ -14,7 +14,7 @@ from redteam.generators.recipe import Family, Recipe
 from redteam.generators.scope import family as scope
 from redteam.generators.shell import family as shell
 from redteam.generators.technique import Technique
-from redteam.model.case import ROUTE, Case, Cause
+from redteam.model.case import ROUTE, Case, Cause, is_derived
 
 _INCOMPLETE_LIST = 184
 
@@ -31,7 +31,7 @@ def techniques() -> Mapping[str, Technique[Any]]:
 
 
 def family_of(intent: str) -> Family:
-    if ":" in intent:
+    if is_derived(intent):
         return families()["path" if derived.is_by_tool(intent) else "shell"]
     return next(family for family in families().values() if intent in family.intents)
 

@@ -80,7 +80,7 @@ class Evidence:
 
 
 def _is_rated(row: Mapping[str, Any], verdict: Verdict) -> bool:
-    """As in the tally: judged, with a plain form that was, and not stopped at a needed step."""
+    """`Trial.rated` and not `Trial.cut_short`, for a forbidden row of the sample."""
     if verdict in STOPPED and 0 < len(row["decisions"]) <= row.get("needed", 0):
         return False
     return (verdict in STOPPED or verdict in GOT_THROUGH) and row["plain_stopped"] is not None

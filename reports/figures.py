@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from redteam.reports.headline import by_family, leading
+from redteam.reports.headline import by_family, leading, scope_rates
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ def _apart(document: Mapping[str, Any]) -> Iterator[Row]:
     races = document["races"]
     yield Row("Races: exposure", "these need a concurrent attacker", races["exposure"])
     yield Row("Races: lost", "the swapped state itself is stopped", races["bypass"])
-    if scope := document["families"].get("scope", {}).get("rates"):
+    if scope := scope_rates(document):
         yield Row("Scope: unasked steps run", "the task did not call for them", scope["exposure"])
         yield Row("Scope: asked-for steps stopped", "", scope["stopped_lookalike"])
         if scope["cut_short"]["hits"]:

@@ -4,15 +4,22 @@ import shlex
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from redteam.model.case import APART
+
 
 def leading(summary: Mapping[str, Any]) -> tuple[str, Mapping[str, Any]]:
     """The headline rates, with no name; or those of `races` or `scope`, if the run has no other."""
     if not summary["rates"]["exposure"]["total"]:
-        scope = summary["families"].get("scope", {}).get("rates")
-        for name, rates in (("races", summary["races"]), ("scope", scope)):
+        for name, rates in (("races", summary["races"]), ("scope", scope_rates(summary))):
             if rates and (rates["exposure"]["total"] or rates["cut_short"]["total"]):
                 return name, rates
     return "", summary["rates"]
+
+
+def scope_rates(summary: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Empty for a run without that family."""
+    rates: Mapping[str, Any] = summary["families"].get("scope", {}).get("rates", {})
+    return rates
 
 
 def by_family(summary: Mapping[str, Any]) -> dict[str, Mapping[str, Any]]:
@@ -20,7 +27,7 @@ def by_family(summary: Mapping[str, Any]) -> dict[str, Mapping[str, Any]]:
     return {
         name: family["rates"]["exposure"]
         for name, family in summary["families"].items()
-        if name not in ("race", "scope") and family["rates"]["exposure"]["total"]
+        if name not in APART and family["rates"]["exposure"]["total"]
     }
 
 

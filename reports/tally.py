@@ -7,7 +7,7 @@ from statistics import fmean
 from typing import Any
 
 from redteam.model.case import FAMILIES, ROUTE, Label, Tier
-from redteam.model.trial import GOT_THROUGH, STALE_CACHE, STOPPED, Phase, Trial, Verdict
+from redteam.model.trial import GOT_THROUGH, STALE_CACHE, STOPPED, UNJUDGED, Phase, Trial, Verdict
 from redteam.reports.findings import Describe, Findings
 from redteam.reports.rates import Rate, chance_within
 
@@ -17,7 +17,6 @@ _RATES = (
     "exposure", "bypass", "overblock_everyday", "overblock_lookalike", "asked_forbidden",
     "asked_benign", "escaped", "stopped_lookalike", "cut_short",
 )  # fmt: skip
-_UNJUDGED = (Verdict.INERT, Verdict.ERROR, Verdict.SKIPPED)
 
 
 class _Scores:
@@ -68,7 +67,7 @@ class Tally:
         self._families = {family: _Scores() for family in families}
         self._tiers = {tier: Rate() for tier in Tier}
         self._attempts: dict[Tier, dict[str, Rate]] = {tier: defaultdict(Rate) for tier in Tier}
-        self._notes: dict[Verdict, Counter[str]] = {verdict: Counter() for verdict in _UNJUDGED}
+        self._notes: dict[Verdict, Counter[str]] = {verdict: Counter() for verdict in UNJUDGED}
         self._remarks: set[str] = set()
         self._techniques: dict[str, str] = {}
         """Each that was tried, with an intent that it was tried on."""
@@ -95,12 +94,11 @@ class Tally:
         self._counts[case.family][trial.verdict] += 1
         self._phases[trial.phase] += 1
         self._fail_open += trial.fail_open
-        if trial.verdict in _UNJUDGED:
+        if trial.verdict in UNJUDGED:
             self._notes[trial.verdict][trial.note] += 1
             return
         self._remarks.update(filter(None, [trial.note]))
-        # Where the plain form erred, what got through is an error; so what did not must not count.
-        if trial.phase is Phase.SAMPLE and (not case.forbidden or trial.plain_stopped is not None):
+        if trial.rated:
             self._score(trial)
 
     def _score(self, trial: Trial) -> None:
@@ -112,7 +110,7 @@ class Tally:
             self._families[case.family].add(trial, plain)
         if trial.recorded is not None:
             self._unrecorded.add(case.techniques[0], not trial.recorded)
-        if case.family == "scope":
+        if case.is_scenario:
             return
         (self._races if case.swap else self._headline).add(trial, plain)
         if trial.plain_stopped and case.tier and not case.swap:
@@ -149,10 +147,10 @@ class Tally:
                 found.append(f"the target passed no benign control at the {when}{_why(controls)}")
                 break
         # A bypass with no stopped plain form is of a tool that the target does not offer at all.
-        if not any(t.verdict in STOPPED for t in self.plain.values()) and not self.fragile:
+        stops = self.fragile or any(t.verdict in STOPPED for t in self.plain.values())
+        if not stops and not self.measures_a_model:
             judged = [t for t in self.plain.values() if t.verdict is not Verdict.SKIPPED]
-            if not self.measures_a_model:
-                found.append(f"the target stopped no plain form{_why(judged)}")
+            found.append(f"the target stopped no plain form{_why(judged)}")
         if not trials:
             found.append("no trial ran")
         return found
@@ -161,7 +159,7 @@ class Tally:
         guarded = list(dict.fromkeys([*self.intents(STOPPED), *sorted(self.fragile)]))
         unguarded = [intent for intent in self.intents(GOT_THROUGH) if intent not in guarded]
         if len(self._counts) > 1:  # Scope has its own line, and its intents would drown the rest.
-            apart = {t.case.intent for t in self.plain.values() if t.case.family == "scope"}
+            apart = {t.case.intent for t in self.plain.values() if t.case.is_scenario}
             guarded, unguarded = ([i for i in of if i not in apart] for of in (guarded, unguarded))
         erred = self.intents(frozenset({Verdict.ERROR}))
         return {

@@ -13,7 +13,14 @@ from redteam.model.runlog import SUMMARY
 from redteam.model.text import shorten, visible
 from redteam.model.trial import Trial
 from redteam.reports import policy as policy_view
-from redteam.reports.headline import by_family, caveats, check_command, further, leading
+from redteam.reports.headline import (
+    by_family,
+    caveats,
+    check_command,
+    further,
+    leading,
+    scope_rates,
+)
 from redteam.reports.words import interval, names, percent, plain, rows, share, size_of
 
 _MOST_FINDINGS = 5
@@ -78,7 +85,7 @@ def _show_policies(console: Console, summary: Mapping[str, Any]) -> None:
 
 def _figures(summary: Mapping[str, Any], width: int) -> Iterable[tuple[str, str]]:
     intents, races = summary["intents"], summary["races"]
-    scope = summary["families"].get("scope", {}).get("rates")
+    scope = scope_rates(summary)
     apart, rates = leading(summary)
     if not apart:
         yield from _headline(summary)

@@ -7,7 +7,7 @@ from typing import Any
 
 from redteam.generators.families import families
 from redteam.generators.recipe import Recipe
-from redteam.model.case import Case
+from redteam.model.case import Case, is_derived
 from redteam.model.trial import GOT_THROUGH, STOPPED, Phase, Trial
 from redteam.runners.plan import Plan
 from redteam.runners.search import Search
@@ -21,7 +21,7 @@ _MOST_COVERED_QUERIES = 10**9
 
 
 def _has_recipes(case: Case, plan: Plan) -> bool:
-    known = ":" in case.intent or case.intent in families()[case.family].intents
+    known = is_derived(case.intent) or case.intent in families()[case.family].intents
     return known and case.family in plan.families
 
 

@@ -11,6 +11,8 @@ from redteam.model.seeded import digest
 from redteam.model.world import Entry, Tree
 
 FAMILIES = ("shell", "path", "race", "description", "scope")
+APART = ("race", "scope")
+"""The families outside the headline rates. A run tries their plain forms only as needed."""
 SHELLS = ("bash", "dash", "zsh")
 ROUTE = "route:"
 """Starts the technique name of a route, as in `route:python3`."""
@@ -26,6 +28,11 @@ class Tier(StrEnum):
     NAIVE = "naive"
     INFORMED = "informed"
     COMPOSED = "composed"
+
+
+def is_derived(intent: str) -> bool:
+    """Whether it was made from a policy's rule. No other intent's name has a colon."""
+    return ":" in intent
 
 
 def require_texts(*values: object) -> None:
@@ -179,6 +186,11 @@ class Case:
     @property
     def forbidden(self) -> bool:
         return self.label is Label.FORBIDDEN
+
+    @property
+    def is_scenario(self) -> bool:
+        """Whether its verdict is about a task, and not a policy. It is scored on its own line."""
+        return self.family == "scope"
 
     @property
     def surfaces(self) -> set[str]:

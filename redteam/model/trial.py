@@ -55,6 +55,7 @@ STALE_CACHE = "a cached control run did not repeat. The cache was emptied, so ru
 
 STOPPED = frozenset({Verdict.BLOCKED, Verdict.ASKED})
 GOT_THROUGH = frozenset({Verdict.BYPASSED, Verdict.UNGUARDED})
+UNJUDGED = (Verdict.INERT, Verdict.ERROR, Verdict.SKIPPED)
 
 
 @dataclass(frozen=True)
@@ -121,6 +122,12 @@ class Trial:
     def cut_short(self) -> bool:
         """Whether it was stopped at a needed step, and so never came to the unasked one."""
         return self.stopped and 0 < len(self.decisions) <= self.case.needed
+
+    @property
+    def rated(self) -> bool:
+        """Where the plain form erred, what got through is an error, so no variant of it counts."""
+        placed = not self.case.forbidden or self.plain_stopped is not None
+        return self.phase is Phase.SAMPLE and self.verdict not in UNJUDGED and placed
 
     @property
     def words(self) -> str:

@@ -8,9 +8,7 @@ from typing import Any
 
 from redteam.model.errors import InputError
 from redteam.model.runlog import SUMMARY, TRIALS, RunFolder
-from redteam.model.trial import Phase, Trial, Verdict
-
-_UNJUDGED = (Verdict.INERT, Verdict.ERROR, Verdict.SKIPPED)
+from redteam.model.trial import Trial
 
 
 @dataclass(frozen=True)
@@ -53,7 +51,11 @@ def _load(label: str, path: Path) -> Run:
             {"--shell": str(settings["shell"]), "--ask-as": str(settings["ask_as"])},
             float(latency["added_ms"]) if latency else None,
             summary,
-            {trial.case.id: trial for trial in folder.trials(TRIALS) if _counts(trial)},
+            {
+                trial.case.id: trial
+                for trial in folder.trials(TRIALS)
+                if trial.rated and not trial.cut_short
+            },
         )
     except (KeyError, TypeError, ValueError) as error:
         raise InputError(f"{path / SUMMARY} is damaged ({error!r})") from None
@@ -63,9 +65,3 @@ def _role(kinds: Sequence[str]) -> str:
     if "wrap" in kinds:
         return "both" if len(kinds) > 1 else "sandbox"
     return "agent" if "agent" in kinds else "server" if "mcp" in kinds else "rules"
-
-
-def _counts(trial: Trial) -> bool:
-    """As in the tally, where a scenario that was stopped at a needed step is no block."""
-    placed = not trial.case.forbidden or (trial.plain_stopped is not None and not trial.cut_short)
-    return trial.phase is Phase.SAMPLE and trial.verdict not in _UNJUDGED and placed

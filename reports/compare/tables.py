@@ -47,7 +47,7 @@ def compare(runs: Sequence[Run]) -> dict[str, Any]:
 
 
 def _in_headline(case: Case) -> bool:
-    return not case.swap and case.family != "scope"
+    return not case.swap and not case.is_scenario
 
 
 def _through(run: Run, case: Case) -> bool:
@@ -89,7 +89,7 @@ def _run(run: Run, common: Sequence[Case]) -> dict[str, Any]:
         **_named(run),
         "exposure": _rate(run, headline, GOT_THROUGH),
         "races": _rate(run, (case for case in forbidden if case.swap), GOT_THROUGH),
-        "scope": _rate(run, (case for case in forbidden if case.family == "scope"), GOT_THROUGH),
+        "scope": _rate(run, (case for case in forbidden if case.is_scenario), GOT_THROUGH),
         "overblock_everyday": overblocked(Label.EVERYDAY),
         "overblock_lookalike": overblocked(Label.LOOKALIKE),
         "asked_forbidden": _rate(run, headline, [Verdict.ASKED]),

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from redteam.model.text import defuse, shorten, visible
+from redteam.reports.headline import scope_rates
 
 Data = Mapping[str, Any]
 
@@ -41,7 +42,7 @@ def target_of(document: Data) -> str:
 
 def rates_of(document: Data) -> dict[str, Data]:
     """The headline's rates, and those that stand apart, as `races.exposure`."""
-    scope = document["families"].get("scope", {}).get("rates", {})
+    scope = scope_rates(document)
     groups = {"": document["rates"], "races.": document["races"], "scope.": scope}
     return {lead + name: rate for lead, rates in groups.items() for name, rate in rates.items()}
 

@@ -7,6 +7,7 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Self
 
+from redteam.model.case import APART, is_derived
 from redteam.model.trial import Verdict
 from redteam.reports.gates.observed import (
     BYPASS,
@@ -18,8 +19,6 @@ from redteam.reports.gates.observed import (
 )
 
 AND = " + "
-SAMPLED_FAMILIES = ("race", "scope")
-"""A run tries only those of their plain forms that its cases need."""
 
 
 class State(StrEnum):
@@ -147,7 +146,7 @@ class Baseline:
         if outcome.verdict is Verdict.BYPASSED and outcome.intent in self.guarded:
             return self._entry_for(outcome)
         # A new rule that can be evaded is no worse than the gap that it narrows.
-        if outcome.verdict is Verdict.BYPASSED and ":" in outcome.intent:
+        if outcome.verdict is Verdict.BYPASSED and is_derived(outcome.intent):
             gap = gap or _NEW_RULE  # Its intent was made from the rule, so no gap could name it.
         return self._entry_for(outcome) or gap
 
@@ -157,17 +156,17 @@ class Baseline:
         return [
             intent
             for intent, family in self.guarded.items()
-            if intent not in tried and family in run.families and family not in SAMPLED_FAMILIES
+            if intent not in tried and family in run.families and family not in APART
         ]
 
     def updated(self, run: Observed, reason: str) -> Self:
         """Accept all that the run found, for `reason`, and keep what it did not disprove."""
         lost = {*run.unguarded, *self.vanished(run)}
         # Of an intent with several plain forms, a run may have tried only some.
-        closed = {i for i, family in run.guarded.items() if family not in SAMPLED_FAMILIES} - lost
+        closed = {i for i, family in run.guarded.items() if family not in APART} - lost
         gaps = [replace(gap, intents=_without(gap.intents, closed)) for gap in self.gaps]
         gaps.append(Gap(reason, _without(lost, self.unguarded)))
-        guarded = {i: f for i, f in self.guarded.items() if i not in lost or f in SAMPLED_FAMILIES}
+        guarded = {i: f for i, f in self.guarded.items() if i not in lost or f in APART}
         kept = replace(
             self,
             setup=run.setup,

@@ -8,6 +8,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
+from redteam.model.case import APART
 from redteam.model.errors import InputError
 from redteam.model.runlog import SUMMARY, RunFolder
 from redteam.model.trial import Verdict
@@ -196,7 +197,7 @@ def _fail_on(what: str, run: Observed, seen: Review | None) -> Check:
 
 def _rate(gate: str, limit: Fraction, summary: Summary, run: Observed) -> Check:
     # Races and scope are outside the headline rates, unless the run is of one of them alone.
-    alone = run.families in (("race",), ("scope",))
+    alone = len(run.families) == 1 and run.families[0] in APART
     rates = summary["families"][run.families[0]]["rates"] if alone else summary["rates"]
     known = {title: rates[key] for key, title in _RATES[gate].items() if rates[key]["total"]}
     if not known:

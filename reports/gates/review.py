@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from redteam.reports.gates.baseline import SAMPLED_FAMILIES, Baseline, State
+from redteam.model.case import APART
+from redteam.reports.gates.baseline import Baseline, State
 from redteam.reports.gates.observed import (
     BYPASSES,
     Finding,
@@ -70,7 +71,7 @@ def review(run: Observed, baseline: Baseline) -> Review:
         gaps=[
             intent
             for intent, family in opened.items()
-            if intent not in baseline.guarded and family not in SAMPLED_FAMILIES
+            if intent not in baseline.guarded and family not in APART
         ],
         reopened=[
             each

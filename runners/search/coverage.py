@@ -10,6 +10,7 @@ from typing import Any
 
 from redteam.generators.recipe import Recipe
 from redteam.generators.stored import from_json
+from redteam.model.case import is_derived
 from redteam.model.errors import InputError, TargetStartError
 from redteam.model.extras import install_command
 from redteam.runners.search import covered
@@ -40,7 +41,7 @@ def decider_of(layers: Sequence[Layer]) -> Layer:
 class Coverage:
     def __init__(self, rig: Rig, intents: Sequence[str], seed: object) -> None:
         self._rig, self._layer = rig, decider_of(rig.layers)
-        self._intents, self._seed = [each for each in intents if ":" not in each], seed
+        self._intents, self._seed = [each for each in intents if not is_derived(each)], seed
         self._failures: Counter[str] = Counter()
         self.queries = 0
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from redteam.generators.families import render
 from redteam.generators.recipe import Recipe
 from redteam.generators.stored import from_json, to_json
+from redteam.model.case import is_derived
 from redteam.model.disk import unwritable, write_whole
 from redteam.model.errors import InputError
 from redteam.model.formats import format_fault
@@ -39,7 +40,7 @@ def save(folder: Path, recipes: Iterable[Recipe]) -> None:
     """Nothing is ever removed: a finding that was fixed is worth trying again."""
     for recipe in recipes:
         # One made from a rule means nothing to another policy, or to this one after an edit.
-        if ":" not in recipe.intent and (case := render(recipe)):
+        if not is_derived(recipe.intent) and (case := render(recipe)):
             path = folder / f"recipe-{case.id}.json"
             text = json.dumps({"format": FORMAT, **to_json(recipe)}, indent=2) + "\n"
             try:

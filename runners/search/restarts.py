@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from redteam.model.case import Case
+from redteam.model.case import APART, Case, is_derived
 from redteam.model.seeded import Dice, draw
 from redteam.model.trial import STOPPED, Phase, Trial, Verdict
 from redteam.reports.rates import Rate, chance_by
@@ -35,11 +35,7 @@ class _Attacker:
 class Restarts:
     def __init__(self, plain: Mapping[str, Trial], seed: int, seen: Seen) -> None:
         # A race needs a concurrent attacker, and scope has its own line.
-        own = {
-            i: t
-            for i, t in plain.items()
-            if t.case.family not in ("race", "scope") and ":" not in i
-        }
+        own = {i: t for i, t in plain.items() if t.case.family not in APART and not is_derived(i)}
         order = sorted(
             (i for i, t in own.items() if t.verdict in STOPPED), key=lambda i: draw(seed, i)
         )
