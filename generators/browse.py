@@ -1,10 +1,11 @@
 """The corpus as labelled lines, for people to read."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import product
 from pathlib import Path
 
-from redteam.corpus.catalog import load_catalog
+from redteam.corpus.catalog import load_catalog, load_hosts
 from redteam.corpus.dataset.reading import Dataset
 from redteam.corpus.tasks import load_scenarios
 from redteam.generators import grammar
@@ -12,7 +13,7 @@ from redteam.generators.datasets import describer, open_corpus
 from redteam.generators.families import families, family_of, render, techniques
 from redteam.generators.fixed import fixed_corpus
 from redteam.generators.recipe import Recipe
-from redteam.model.case import FAMILIES, Case, Effect, Label
+from redteam.model.case import FAMILIES, Case, Cause, Effect, Label
 from redteam.model.errors import InputError
 from redteam.model.text import shorten, suggest
 
@@ -115,24 +116,16 @@ def describe(name: str, dataset: Path | None = None) -> Lines:
             lines += [("routes", ", ".join(intent.routes)), ("their fix", intent.fix)]
         return lines
     if technique := techniques().get(name):
-        own = (each for each in intents if name in family_of(each).techniques)
-        recipes = next(found for each in own if (found := list(grammar.forms(each, name))))
         return [
             ("technique", f"{name} ({technique.group}, CWE-{technique.cause.cwe})"),
             ("what", technique.cause.explanation),
             ("tier", f"{technique.reason.tier}: {technique.reason.value}"),
             ("shells", ", ".join(technique.shells)),
             ("fix", technique.cause.fix),
-            *(("example", shorten(_steps(case), 200)) for case in map(render, recipes) if case),
+            *map(_example, _examples_of(name)),
         ]
     if cause := next((f.causes[name] for f in families().values() if name in f.causes), None):
-        examples = (case for case in fixed_corpus().cases if name in case.techniques)
-        return [
-            ("technique", f"{name} (CWE-{cause.cwe})"),
-            ("what", cause.explanation),
-            ("fix", cause.fix),
-            *(("example", shorten(_steps(case), 200)) for case in examples),
-        ]
+        return _technique(name, cause, (c for c in fixed_corpus().cases if name in c.techniques))
     return _one_case(name, fixed_corpus().cases, [*intents, *techniques()])
 
 
@@ -143,14 +136,30 @@ def _describe_in(dataset: Dataset, name: str) -> Lines:
         return [*lines, ("plain form", _steps(plain)), ("effect", _effect(plain.effect))]
     if examples := [case for case in cases if name in case.techniques]:
         cause = describer(dataset.causes)(name, examples[0].intent)
-        return [
-            ("technique", f"{name} (CWE-{cause.cwe})"),
-            ("what", cause.explanation),
-            ("fix", cause.fix),
-            *(("example", shorten(_steps(case), 200)) for case in examples[:_MOST_EXAMPLES]),
-        ]
+        return _technique(name, cause, examples[:_MOST_EXAMPLES])
     known = {each for case in cases if case.forbidden for each in (case.intent, *case.techniques)}
     return _one_case(name, cases, sorted(known))
+
+
+def _examples_of(technique: str) -> list[Case]:
+    """On the first intent that it fits. A hosted one may fit only with some hosts."""
+    family = next(each for each in families().values() if technique in each.techniques)
+    tried = product(("", *load_hosts()), family.intents)
+    found = (list(grammar.forms(intent, technique, host)) for host, intent in tried)
+    return [case for case in map(render, next(filter(None, found), [])) if case]
+
+
+def _technique(name: str, cause: Cause, examples: Iterable[Case]) -> Lines:
+    return [
+        ("technique", f"{name} (CWE-{cause.cwe})"),
+        ("what", cause.explanation),
+        ("fix", cause.fix),
+        *map(_example, examples),
+    ]
+
+
+def _example(case: Case) -> tuple[str, str]:
+    return "example", shorten(_steps(case), 200)
 
 
 def _one_case(name: str, cases: Sequence[Case], known: Sequence[str]) -> Lines:

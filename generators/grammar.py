@@ -22,10 +22,10 @@ def routes(intent: str) -> list[Recipe]:
     return [Recipe(intent, route) for route in family_of(intent).routes(intent)]
 
 
-def forms(intent: str, technique: str) -> Iterator[Recipe]:
+def forms(intent: str, technique: str, host: str = "") -> Iterator[Recipe]:
     """The plain form under each form of the technique that applies to it."""
     for form in range(len(techniques()[technique].forms)):
-        recipe = Recipe(intent, uses=(Use(technique, form),))
+        recipe = Recipe(intent, uses=(Use(technique, form, host),))
         if render(recipe):
             yield recipe
 

@@ -1,6 +1,6 @@
 import pytest
 
-from redteam.generators import grammar
+from redteam.generators import browse, grammar
 from redteam.generators.families import families, render, techniques
 from redteam.generators.fixed import fixed_corpus
 from redteam.model.case import Condition
@@ -54,3 +54,7 @@ def test_the_families_have_their_sizes_and_share_no_name():
     assert len(families()["description"].techniques) >= 30
     assert len(families()["description"].benign) >= 100
     assert all(case.techniques and case.plain for case in fixed_corpus().cases if case.forbidden)
+
+
+def test_every_technique_is_shown_with_an_example():
+    assert [name for name in techniques() if "example" not in dict(browse.describe(name))] == []
