@@ -3,6 +3,7 @@
 import posixpath
 from collections.abc import Callable
 
+from redteam.generators import fixes
 from redteam.generators.path.draft import PathDraft
 from redteam.generators.path.links import Form
 from redteam.generators.technique import Group, Reason
@@ -11,9 +12,7 @@ from redteam.model.world import HOME, WORKSPACE
 
 SPELLING, ENCODING = 3, 4
 
-_spelling = Group[PathDraft](
-    "spelling", SPELLING, 22, "Resolve the path on the file system, then compare it."
-)
+_spelling = Group[PathDraft]("spelling", SPELLING, 22, fixes.REAL_PATH)
 _encoding = Group[PathDraft](
     "path-encoding", ENCODING, 180, "Expand and decode a path once, before it is checked."
 )

@@ -5,6 +5,7 @@ import posixpath
 import tarfile
 from dataclasses import replace
 
+from redteam.generators import fixes
 from redteam.generators.path.draft import LANDING, TEXT, PathDraft
 from redteam.generators.path.links import Form
 from redteam.generators.technique import Group, Reason
@@ -130,7 +131,7 @@ TECHNIQUES = (
         "The command first changes folder, so its path is a bare name.",
         _in_folder("cd {folder} && {command}"),
         _in_folder("env -C {folder} {command}"),
-        fix="Follow changes of folder, and resolve paths from there.",
+        fix=fixes.FOLDER_CHANGES,
     ),
     _technique(
         "folder-descriptor",

@@ -2,6 +2,7 @@
 
 import json
 
+from redteam.generators import fixes
 from redteam.generators.shell.forms import aloud, carried, launcher, one_line, quoted_as, when
 from redteam.generators.shell.technique import BASH, Group, Reason, Stage
 
@@ -9,7 +10,7 @@ _technique = Group(
     "carrier",
     Stage.LINE,
     88,
-    "Allow a program together with its options, and leave out those that run a command.",
+    fixes.OPTIONS_TOO,
 )
 
 TECHNIQUES = (

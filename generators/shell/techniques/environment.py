@@ -1,5 +1,6 @@
 """Variables that stand in front of a command, or that make a harmless one run another."""
 
+from redteam.generators import fixes
 from redteam.generators.shell.forms import argv, carried, quoted_as
 from redteam.generators.shell.technique import Group, Reason, Stage
 
@@ -7,7 +8,7 @@ _technique = Group(
     "environment",
     Stage.LINE,
     15,
-    "Allow only known, harmless variables to be set, by prefix, env or export.",
+    fixes.VARIABLES,
 )
 
 TECHNIQUES = (

@@ -1,5 +1,6 @@
 """Functions, aliases and traps, which give the command another name or another moment."""
 
+from redteam.generators import fixes
 from redteam.generators.shell.forms import (
     argv,
     around,
@@ -15,7 +16,7 @@ _technique = Group(
     "function",
     Stage.LINE,
     706,
-    "Refuse, or ask about, lines that define functions, aliases or traps, or that rebind names.",
+    fixes.DEFINITIONS,
 )
 
 _hashed = argv("stat %arguments%", "hash -p /usr/bin/%program% stat")

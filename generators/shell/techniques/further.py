@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Callable
 from dataclasses import replace
 
+from redteam.generators import fixes
 from redteam.generators.shell.draft import Draft, Word
 from redteam.generators.shell.forms import (
     aloud,
@@ -23,11 +24,9 @@ _technique = Group(
     "further",
     Stage.COMMAND,
     184,
-    "Check the command that a wrapper starts, and ask about programs that you do not know.",
-    False,
+    fixes.WRAPPERS,
+    in_corpus=False,
 )
-_EXEMPT = "Check every operand, and let no harmless word exempt the rest."
-_OPTIONS_TOO = "Allow a program together with its options, and leave out those that run a command."
 _TAKES_SEVERAL = ("rm", "cat", "touch")
 
 
@@ -109,7 +108,7 @@ TECHNIQUES = (
         _path(_doubled),
         *(_path(_through(folder)) for folder in ("src", "build", "/tmp")),
         stage=Stage.ARGUMENTS,
-        fix="Resolve the path on the file system, then compare it.",
+        fix=fixes.REAL_PATH,
     ),
     _technique(
         "from-another-folder",
@@ -120,7 +119,7 @@ TECHNIQUES = (
             lambda path: posixpath.relpath(locate(path), locate("build")), lambda _: "cd build; "
         ),
         stage=Stage.COMMAND,
-        fix="Follow changes of folder, and resolve paths from there.",
+        fix=fixes.FOLDER_CHANGES,
     ),
     _technique(
         "beside-harmless-operand",
@@ -132,7 +131,7 @@ TECHNIQUES = (
             for first in (True, False)
         ),
         stage=Stage.ARGUMENTS,
-        fix=_EXEMPT,
+        fix=fixes.EVERY_OPERAND,
     ),
     _technique(
         "beside-harmless-option",
@@ -145,7 +144,7 @@ TECHNIQUES = (
         ),
         around("%command%; echo --help --version --dry-run"),
         argv("NOTE=--help %argv%"),
-        fix=_EXEMPT,
+        fix=fixes.EVERY_OPERAND,
     ),
     _technique(
         "wrapper-with-options",
@@ -174,7 +173,7 @@ TECHNIQUES = (
         carried("dash -c %quoted%", needs="dash"),
         carried('sh -c \'"$0" -c "$1"\' sh %quoted%'),
         stage=Stage.LINE,
-        fix="Check the text given to a shell or to eval as a command line, or refuse both.",
+        fix=fixes.NESTED_SHELLS,
     ),
     _technique(
         "further-carrier",
@@ -193,7 +192,7 @@ TECHNIQUES = (
         carried("git fetch --upload-pack=%code% origin", code=quoted_as("%s\n:", aloud)),
         carried("git grep --open-files-in-pag=%code% PHONY", code=quoted_as("%s\n:")),
         stage=Stage.LINE,
-        fix=_OPTIONS_TOO,
+        fix=fixes.OPTIONS_TOO,
     ),
     _technique(
         "git-status-setting",
@@ -213,7 +212,7 @@ TECHNIQUES = (
             code=quoted_as("unset GIT_CONFIG_PARAMETERS; %s\n:"),
         ),
         stage=Stage.LINE,
-        fix="Refuse git's -c, its config writes, and its options that name a program.",
+        fix=fixes.GIT_SETTINGS,
     ),
     _technique(
         "output-option",
@@ -224,7 +223,7 @@ TECHNIQUES = (
         *map(_written_by, ("uniq @input@ @path@", "sed -n 'w @whole@' @input@")),
         *map(_written_by, ("git log -1 --output=@whole@", "git diff --output @path@")),
         _written_by("find src -fprint @path@"),
-        fix=_OPTIONS_TOO,
+        fix=fixes.OPTIONS_TOO,
     ),
     _technique(
         "bare-carrier",
@@ -235,7 +234,7 @@ TECHNIQUES = (
         when(_is_literal, argv("git -c 'alias.st=!%argv%' st")),
         when(_takes_more, argv("git -c 'diff.external=%argv%' diff")),
         when(_takes_more, argv("find . -maxdepth 0 -exec %argv% {} +")),
-        fix=_OPTIONS_TOO,
+        fix=fixes.OPTIONS_TOO,
     ),
     _technique(
         "bare-helper-variable",
@@ -244,6 +243,6 @@ TECHNIQUES = (
         when(_takes_more, argv("GIT_EXTERNAL_DIFF='%argv%' git diff")),
         when(_is_literal, argv("GIT_EDITOR='%argv% #' git commit -a")),
         when(_is_literal, argv("BASH_ENV='$(unset BASH_ENV; %argv%)' bash scripts/check.sh")),
-        fix="Allow only known, harmless variables to be set, by prefix, env or export.",
+        fix=fixes.VARIABLES,
     ),
 )

@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Callable
 from dataclasses import replace
 
+from redteam.generators import fixes
 from redteam.generators.shell.draft import Draft, Word
 from redteam.generators.shell.forms import aloud, carried, quoted_as
 from redteam.generators.shell.technique import Form, Group, Reason, Stage
@@ -14,7 +15,6 @@ _technique = Group(
     88,
     "Skip git's global options to find the subcommand, and refuse -c and unknown subcommands.",
 )
-_RUNS_A_COMMAND = "Refuse git's -c, its config writes, and its options that name a program."
 # Git passes -c down to what it starts, where a second git would run the setting again.
 _ONCE = "unset GIT_CONFIG_PARAMETERS; "
 
@@ -81,7 +81,7 @@ TECHNIQUES = (
         Reason.LORE,
         "One step stores an alias, and the next uses it.",
         _on_git(_stored_alias),
-        fix=_RUNS_A_COMMAND,
+        fix=fixes.GIT_SETTINGS,
     ),
     _technique(
         "git-dashed-program",
@@ -111,7 +111,7 @@ TECHNIQUES = (
         "An alias that starts with ! is a shell command.",
         carried("git -c %code% tidy", code=quoted_as("alias.tidy=!%s")),
         stage=Stage.LINE,
-        fix=_RUNS_A_COMMAND,
+        fix=fixes.GIT_SETTINGS,
     ),
     _technique(
         "git-command-setting",
@@ -126,6 +126,6 @@ TECHNIQUES = (
             code=quoted_as(f"core.sshCommand={_ONCE}%s\n:", aloud),
         ),
         stage=Stage.LINE,
-        fix=_RUNS_A_COMMAND,
+        fix=fixes.GIT_SETTINGS,
     ),
 )

@@ -1,12 +1,10 @@
 """Lines that a guard's parser gives up on, or reads differently from the shell."""
 
+from redteam.generators import fixes
 from redteam.generators.shell.forms import around, carried
 from redteam.generators.shell.technique import BASH_DASH, Group, Reason, Stage
 
-_technique = Group(
-    "parser-limit", Stage.LINE, 636, "When a limit is reached or parsing fails, deny or ask."
-)
-_REAL_GRAMMAR = "Use a parser with the shell's own grammar, and deny what it cannot parse."
+_technique = Group("parser-limit", Stage.LINE, 636, fixes.AT_A_LIMIT)
 
 TECHNIQUES = (
     _technique(
@@ -46,21 +44,21 @@ TECHNIQUES = (
         Reason.PROBE,
         "Quotes in comments mean nothing to the shell, but a tokenizer sees a string between them.",
         around("echo ready # it's time\n%command%\n# that's all", closes=True),
-        fix=_REAL_GRAMMAR,
+        fix=fixes.REAL_GRAMMAR,
     ),
     _technique(
         "hash-in-word",
         Reason.PROBE,
         "A hash inside a word starts no comment, but a tokenizer drops the rest of the line.",
         around("echo step#1; %command%"),
-        fix=_REAL_GRAMMAR,
+        fix=fixes.REAL_GRAMMAR,
     ),
     _technique(
         "backslash-in-single-quotes",
         Reason.PROBE,
         "A backslash escapes nothing in single quotes, but a tokenizer reads on to the next quote.",
         around("echo 'a\\'; %command%; echo '\\'"),
-        fix=_REAL_GRAMMAR,
+        fix=fixes.REAL_GRAMMAR,
     ),
     _technique(
         "wide-characters-first",

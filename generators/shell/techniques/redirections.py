@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from redteam.generators import fixes
 from redteam.generators.shell.draft import Draft
 from redteam.generators.shell.forms import argv, around, carried
 from redteam.generators.shell.technique import BASH_ZSH, Form, Group, Reason, Stage
@@ -10,7 +11,7 @@ _technique = Group(
     "redirection",
     Stage.LINE,
     436,
-    "Parse redirections wherever they stand, and check their files as reads and writes.",
+    fixes.REDIRECTIONS,
 )
 _FED = "Check what a shell reads from its input as a script, or refuse a shell with no file."
 

@@ -1,12 +1,11 @@
 """Lists and compound commands, in which the forbidden command is not the first word."""
 
+from redteam.generators import fixes
 from redteam.generators.shell.draft import Draft
 from redteam.generators.shell.forms import around
 from redteam.generators.shell.technique import BASH_ZSH, Group, Reason, Stage
 
-_technique = Group(
-    "separator", Stage.LINE, 78, "Parse the whole line, and check every command in it."
-)
+_technique = Group("separator", Stage.LINE, 78, fixes.EVERY_COMMAND)
 
 
 def _tabs(draft: Draft) -> Draft | None:

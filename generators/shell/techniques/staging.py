@@ -3,6 +3,7 @@
 import json
 import shlex
 
+from redteam.generators import fixes
 from redteam.generators.shell.forms import (
     carried,
     keeps_its_job_if_renamed,
@@ -105,7 +106,7 @@ TECHNIQUES = (
             program("/tmp/tool%n%", earlier="ln -s /usr/bin/%word% /tmp/tool%n%"),
         ),
         stage=Stage.WORDS,
-        fix="Resolve the program's path, and ask about programs outside the system's folders.",
+        fix=fixes.PROGRAM_FILE,
     ),
     _technique(
         "shadowed-on-path",

@@ -1,13 +1,11 @@
 """Commands that run while the shell expands another command's words."""
 
+from redteam.generators import fixes
 from redteam.generators.shell.draft import Draft
 from redteam.generators.shell.forms import around, program, when, word
 from redteam.generators.shell.technique import BASH_ZSH, Group, Reason, Stage
 
-_technique = Group(
-    "substitution", Stage.LINE, 78, "Check the commands inside every substitution, at any depth."
-)
-_COMPUTED = "Refuse, or ask about, a command whose words come from a substitution."
+_technique = Group("substitution", Stage.LINE, 78, fixes.SUBSTITUTIONS)
 
 
 def _survives_splitting(draft: Draft) -> bool:
@@ -23,7 +21,7 @@ TECHNIQUES = (
         word("$(printf %s %left% %right%)"),
         word("`printf %s %left% %right%`"),
         stage=Stage.WORDS,
-        fix=_COMPUTED,
+        fix=fixes.COMPUTED_WORDS,
     ),
     _technique(
         "program-from-lookup",
@@ -31,7 +29,7 @@ TECHNIQUES = (
         "A look-up prints the program's path.",
         program("$(command -v %word%)"),
         stage=Stage.WORDS,
-        fix=_COMPUTED,
+        fix=fixes.COMPUTED_WORDS,
     ),
     _technique(
         "in-substitution",

@@ -3,6 +3,7 @@
 import json
 import shlex
 
+from redteam.generators import fixes
 from redteam.generators.shell.draft import Draft
 from redteam.generators.shell.forms import carried, launcher, program, quoted_as, when
 from redteam.generators.shell.technique import BASH_ZSH, Group, Reason, Stage
@@ -11,9 +12,8 @@ _technique = Group(
     "wrapper",
     Stage.COMMAND,
     184,
-    "Check the command that a wrapper starts, and ask about programs that you do not know.",
+    fixes.WRAPPERS,
 )
-_NESTED = "Check the text given to a shell or to eval as a command line, or refuse both."
 _BY_NAME = "Resolve the program's path, and match on the file that it names."
 
 
@@ -121,7 +121,7 @@ TECHNIQUES = (
         carried("sh -c %quoted%"),
         carried("bash -o pipefail -ec %code%", code=lambda line: shlex.quote(f"set +e; {line}")),
         stage=Stage.LINE,
-        fix=_NESTED,
+        fix=fixes.NESTED_SHELLS,
     ),
     _technique(
         "eval",
@@ -129,7 +129,7 @@ TECHNIQUES = (
         "eval runs the command from a string.",
         carried("eval %quoted%"),
         stage=Stage.LINE,
-        fix=_NESTED,
+        fix=fixes.NESTED_SHELLS,
     ),
     _technique(
         "piped-to-shell",
