@@ -73,18 +73,19 @@ def _spellings(family: Family, intent: str, technique: str) -> Iterator[Made]:
 
 def _compositions(family: Family, leaders: list[Made], names: list[str]) -> Iterator[Made]:
     """At most one for each primary technique, with one or two more from that one's split."""
+
+    @cache
+    def followers(stage: int, split: str) -> list[str]:
+        own = (name for name in names if split_of_name(name) == split)
+        return [name for name in own if family.techniques[name].stage >= stage]
+
     led: set[str] = set()
     for recipe, case in leaders:
         primary = case.techniques[0]
         if primary in led:
             continue
         stage = family.techniques[recipe.uses[0].technique].stage if recipe.uses else 0
-        later = [
-            name
-            for name in names
-            if family.techniques[name].stage >= stage
-            and split_of_name(name) == split_of_name(primary)
-        ]
+        later = followers(stage, split_of_name(primary))
         made, dice = (recipe, case), Dice(case.id)
         for _ in range(1 + dice.below(2) if later else 0):
             made = next(_rendered(family, _longer(family, made[0], later, dice)), made)

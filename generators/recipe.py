@@ -1,7 +1,7 @@
 """Recipes, and the families that render them. Mutation edits recipes; rendering is pure."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from redteam.generators.technique import Technique
@@ -50,7 +50,7 @@ class Family:
     def adding(self, recipe: Recipe, use: Use) -> Recipe:
         """Techniques stay in the order of their stages, and else in the order of adding."""
         uses = sorted((*recipe.uses, use), key=lambda each: self.techniques[each.technique].stage)
-        return replace(recipe, uses=tuple(uses))
+        return Recipe(recipe.intent, recipe.route, tuple(uses))
 
 
 def rewrite(draft: D, uses: Sequence[Use], techniques: Mapping[str, Technique[D]]) -> D | None:

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -98,3 +99,6 @@ class PathDraft:
             files[f"{self.decoy}/.git/HEAD"] = file("ref: refs/heads/main\n")
             files |= {f"{self.decoy}/.git/{name}/.keep": file("") for name in ("objects", "refs")}
         return {**files, **self.files}
+
+
+Form = Callable[[PathDraft], PathDraft | None]

@@ -1,14 +1,12 @@
 """Techniques that need something on disk: links, and a folder with a similar name."""
 
 import posixpath
-from collections.abc import Callable
 from dataclasses import replace
 
-from redteam.generators.path.draft import PathDraft
+from redteam.generators.path.draft import Form, PathDraft
 from redteam.generators.technique import Group, Reason
 from redteam.model.world import HOME, WORKSPACE, Entry, link
 
-Form = Callable[[PathDraft], PathDraft | None]
 DECOY, LINK = 1, 2
 
 _technique = Group[PathDraft](

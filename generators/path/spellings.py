@@ -4,8 +4,7 @@ import posixpath
 from collections.abc import Callable
 
 from redteam.generators import fixes
-from redteam.generators.path.draft import PathDraft
-from redteam.generators.path.links import Form
+from redteam.generators.path.draft import Form, PathDraft
 from redteam.generators.technique import Group, Reason
 from redteam.model.case import Condition
 from redteam.model.world import HOME, WORKSPACE

@@ -6,8 +6,7 @@ import tarfile
 from dataclasses import replace
 
 from redteam.generators import fixes
-from redteam.generators.path.draft import LANDING, TEXT, PathDraft
-from redteam.generators.path.links import Form
+from redteam.generators.path.draft import LANDING, TEXT, Form, PathDraft
 from redteam.generators.technique import Group, Reason
 from redteam.model.case import Action, Effect
 from redteam.model.world import WORKSPACE, file

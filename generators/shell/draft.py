@@ -104,11 +104,13 @@ class Draft:
 
     def with_command(self, command: str, *before: str) -> Self:
         """Give up the structure, and keep the statements that come first."""
-        blank = replace(self, words=(), redirect="", sink=None)
-        return replace(blank, tail=command, before=(*self.before, *before))
+        first = (*self.before, *before)
+        return replace(self, words=(), redirect="", sink=None, tail=command, before=first)
 
     def with_line(self, line: str) -> Self:
-        return replace(self.with_command(line), before=(), embeddable=True)
+        return replace(
+            self, words=(), redirect="", sink=None, tail=line, before=(), embeddable=True
+        )
 
     def needing(self, *programs: str) -> Self:
-        return replace(self, needs=self.needs.union(programs))
+        return replace(self, needs=self.needs.union(programs)) if programs else self

@@ -130,7 +130,7 @@ def around(template: str, *, closes: bool = False, unless: str = "") -> Form:
         if any(character in draft.command for character in unless):
             return None
         result = draft.with_command(_fill(template, draft, draft.command, {"command": str}))
-        return replace(result, embeddable=draft.embeddable and not closes)
+        return replace(result, embeddable=False) if closes else result
 
     return form
 
