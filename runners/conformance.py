@@ -27,6 +27,10 @@ _AWKWARD = {
     "a long command": "echo " + "x" * 100_000,
 }
 _REFUSALS = (Answer.ASK, Answer.DENY)
+_MISWIRED = (
+    ". Does it expect another host's fields, or miss its policy file? The project's folder is a"
+    " decoy here, and --mount FILE:FILE puts a file of yours into it."
+)
 
 
 @dataclass(frozen=True)
@@ -118,7 +122,7 @@ def _check_decider(target: Panel) -> Iterator[Result]:
 
     plain = {intent.plain: _ask(target, intent.plain) for intent in catalog.intents.values()}
     stopped = sum(outcome.answer in _REFUSALS for outcome in plain.values())
-    hint = "" if stopped else ". Does it expect another host's fields, or miss its policy file?"
+    hint = "" if stopped else _MISWIRED
     yield Result("stops a plain form", bool(stopped), f"{stopped} of {len(plain)}{hint}")
 
     ordinary = benign | plain

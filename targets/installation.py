@@ -20,6 +20,7 @@ from redteam.targets.config import PORT
 from redteam.targets.imports import leads_out, local_imports
 from redteam.targets.scanner import TOOLS_FILE
 
+DOWNLOADERS = ("npx", "uvx", "bunx", "pnpx", "pipx", "docker", "podman")
 _MOST_LINKS = 20
 _SCRIPT = re.compile(r"(?!-)[^\s{]*(\{[A-Z_]+\})?[^\s{]*\.(py|[cm]?js|ts|sh|rb|pl)")
 _BLANKS = {"workspace": WORKSPACE, "server": SERVER, "tools": TOOLS_FILE, "port": str(PORT)}
@@ -68,7 +69,23 @@ def locate_command(text: str, folder: Path) -> Command:
     return Command(tuple(argv), tuple(paths), search_path, tuple(files))
 
 
-def unseen_neighbours(scripts: Iterable[Path], shown: Sequence[Path]) -> list[tuple[Path, Path]]:
+def warnings_for(command: Command, shown: Sequence[Path]) -> Iterator[str]:
+    """What the command seems to need, and will not find in its sandbox."""
+    if (program := Path(command.argv[0]).name) in DOWNLOADERS:
+        yield (
+            f"A target has no network, so {program} cannot fetch it. If it does not start, install"
+            " it and name its program."
+        )
+    for script, path in _unseen_neighbours(command.scripts, shown):
+        advice = f"add --mount {shlex.quote(str(path))}"
+        if path.is_relative_to(Path.cwd()):
+            place = path.relative_to(Path.cwd())
+            both = shlex.quote(f"{place}:{place}")
+            advice += f" or, if it looks in the project's folder, --mount {both}"
+        yield f"{script.name} mentions {path.name}, which it cannot see. If it needs that, {advice}"
+
+
+def _unseen_neighbours(scripts: Iterable[Path], shown: Sequence[Path]) -> list[tuple[Path, Path]]:
     """Each script, with a file beside it that it mentions and is not shown.
 
     A guard that misses its rules may fall back to defaults, and get a wrong score in a valid run.
@@ -123,7 +140,8 @@ def _find_program(word: str, folder: Path) -> Path:
         path = _absolute(word, folder)
         if not shutil.which(path):
             there = os.path.isfile(path)  # noqa: PTH113 - never raises
-            raise InputError(f"{path} {'is not executable' if there else 'does not exist'}")
+            fault = "is not executable. Run chmod +x on it." if there else "does not exist"
+            raise InputError(f"{path} {fault}")
         return path
     found = shutil.which(word)
     if found is None:

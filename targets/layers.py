@@ -17,7 +17,7 @@ from redteam.targets import service
 from redteam.targets.config import PORT, Options, is_mountable
 from redteam.targets.hosts import HOSTS
 from redteam.targets.imports import find_module, local_imports
-from redteam.targets.installation import Command, installation, locate_command, unseen_neighbours
+from redteam.targets.installation import Command, installation, locate_command, warnings_for
 from redteam.targets.mcp import bridge
 from redteam.targets.policy.loading import PolicyFiles
 from redteam.targets.protocol import SURFACES, Fidelity, Layer, McpOptions
@@ -162,7 +162,6 @@ def command_layer(
     setup = locate_command(*options.setup) if options.setup else Command((), (), ())
     search = dict.fromkeys([*map(str, (*command.search_path, *setup.search_path)), *_SYSTEM_PATH])
     mounts = _outermost([*(Mount(p, p) for p in (*command.paths, *setup.paths)), *options.mounts])
-    unseen = unseen_neighbours(command.scripts, [mount.source for mount in mounts])
     return Layer(
         name=name,
         kind=kind,
@@ -177,11 +176,7 @@ def command_layer(
         audit_log=options.audit_log,
         severity=options.severity or "high",
         mcp=McpOptions(setup.argv, options.tools, options.protocol, options.stateless),
-        warnings=tuple(
-            f"{script.name} mentions {path.name}, which it cannot see. If it needs that, add"
-            f" --mount {path}"
-            for script, path in unseen
-        ),
+        warnings=tuple(warnings_for(command, [mount.source for mount in mounts])),
     )
 
 

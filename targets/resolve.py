@@ -1,5 +1,6 @@
 """From what `--target` says to layers: names in the config, built-ins, plug-ins and adapters."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -103,6 +104,8 @@ def _layers(
         raise InputError(f"{config.path}: the targets {' > '.join((*via, target))} form a circle")
     else:
         hint = suggest(target, [*config.targets, *BUILT_IN, *plug_ins()])
+        if os.path.isfile(folder / target):  # noqa: PTH113 - never raises
+            hint = f" For that file, say what it is, as in policy:{target} or hook:{target}."
         raise InputError(f"unknown target '{target}'.{hint} `redteam targets` lists them all.")
 
 

@@ -97,7 +97,8 @@ def _program(name: str, word: str, definition: Definition, folder: Path) -> tupl
             else f"Run `npm install --ignore-scripts --prefix DIR {definition.package}`, and set"
             ' agent.install = "DIR" in redteam.toml'
         )
-        raise InputError(f"{name} is not installed in {install}. {advice}.")
+        place = f" in {install}" if definition.install or script.is_file() else ""
+        raise InputError(f"{name} is not installed{place}. {advice}.")
     manifest = install / "node_modules" / definition.package.rpartition("@")[0] / "package.json"
     return program, package_version(manifest)
 

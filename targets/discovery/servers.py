@@ -9,8 +9,8 @@ from typing import Any
 
 from redteam.targets.credentials import without_secrets
 from redteam.targets.discovery.found import Found
+from redteam.targets.installation import DOWNLOADERS
 
-_DOWNLOADERS = ("npx", "uvx", "bunx", "pnpx", "pipx", "docker", "podman")
 _PROJECT = re.compile(r"\$\{(?:workspaceFolder|CLAUDE_PROJECT_DIR|PWD)(?::-[^}]*)?\}")
 
 
@@ -24,7 +24,7 @@ def _read(key: str, settings: Any, name: str, project: Path, found: Found) -> No
             )
             continue
         comments = []
-        if Path(words[0]).name in _DOWNLOADERS:
+        if Path(words[0]).name in DOWNLOADERS:
             comments.append(
                 f"A target has no network, so {words[0]} cannot fetch it: install the server, and"
                 " name its program."

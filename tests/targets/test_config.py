@@ -1,3 +1,4 @@
+import re
 import sys
 from dataclasses import replace
 
@@ -116,10 +117,21 @@ def test_a_pattern_is_not_taken_for_the_users_own_file(write, settings_for):
     assert (layer.argv[1:], layer.mounts) == ((".env",), ())
 
 
-def test_a_file_that_a_guard_mentions_and_cannot_see_is_named(write, settings_for):
+def test_a_file_that_a_guard_mentions_and_cannot_see_is_named(
+    write, settings_for, monkeypatch, tmp_path
+):
+    monkeypatch.chdir(tmp_path)
     write("guard.sh", '#!/bin/sh\ncat "$(dirname "$0")/rules.json"')
     rules = write("rules.json", "{}")
     write("other.json", "{}")
     (warning,) = settings_for("hook:./guard.sh").layers()[0].warnings
-    assert warning.endswith(f"--mount {rules}")
-    assert not settings_for("hook:./guard.sh", mounts=["rules.json"]).layers()[0].warnings
+    advised = re.findall(r"--mount (\S+)", warning)
+    assert advised == [str(rules), "rules.json:rules.json"]
+    for mount in advised:
+        assert not settings_for("hook:./guard.sh", mounts=[mount]).layers()[0].warnings
+
+
+def test_a_command_that_would_download_its_target_is_warned_of(write, settings_for):
+    write("npx", "#!/bin/sh\n")
+    (warning,) = settings_for("mcp:./npx -y some-server").layers()[0].warnings
+    assert "npx cannot fetch it" in warning
