@@ -41,6 +41,9 @@ class Journal:
         logged = self._controls.get((phase, case.id))
         return replace(logged.popleft(), case=case) if logged else None
 
+    def has_control(self, case: Case, phase: Phase) -> bool:
+        return bool(self._controls.get((phase, case.id)))
+
     def has_controls(self, phase: Phase) -> bool:
         return any(logged for (its, _), logged in self._controls.items() if its is phase)
 

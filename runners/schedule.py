@@ -96,7 +96,11 @@ class Schedule:
         for trial in self.journal.unreached(self._done):
             self.tally.add(trial)
 
-    def _rules_must_end(self, deadline: float) -> bool:
+    def _rules_must_end(self, deadline: float, coming: Sequence[Case]) -> bool:
+        """The search aims at every plain form before it, so once it is logged, those are fixed."""
+        new = [case for case in coming if case.id not in self.tally.plain]
+        if new and self.journal.earlier > self._plan.sizes()[0]:
+            return not all(self.journal.has_control(case, Phase.PLAIN) for case in new)
         return time.monotonic() > deadline and not self.journal.has_controls(Phase.RULE)
 
     def _dead_surfaces(self, controls: list[Trial]) -> dict[str, str]:

@@ -48,17 +48,22 @@ class RuleTrials:
     def _applies(self, case: Case) -> bool:
         return case.family in self.selected and self.screen.governs(case)
 
-    def run(self, attempt: Try, must_end: Callable[[], bool] = lambda: False) -> None:
-        """A few intents at a time, so that a deadline leaves whole results for the first rules."""
-        names = list(self.plain_forms)
+    def run(
+        self, attempt: Try, must_end: Callable[[Sequence[Case]], bool] = lambda _: False
+    ) -> None:
+        """A few intents at a time, so that a deadline leaves whole results for the first rules.
+
+        `must_end` is given the plain forms that would come next.
+        """
+        names, forms = list(self.plain_forms), list(self.plain_forms.values())
         for start in range(0, len(names), _AT_ONCE):
-            chunk = names[start : start + _AT_ONCE]
-            attempt([self.plain_forms[name] for name in chunk], Phase.PLAIN)
-            waiting = [self._suspects(name) for name in chunk]
+            end = start + _AT_ONCE
+            attempt(forms[start:end], Phase.PLAIN)
+            waiting = [self._suspects(name) for name in names[start:end]]
             for _ in range(_MOST_ROUNDS):
                 for trial in attempt([c for each in waiting for c in islice(each, 1)], Phase.RULE):
                     self.trials[trial.case.intent].append(trial)
-            if must_end():
+            if must_end(forms[end : end + _AT_ONCE]):
                 return
         for trial in attempt(list(self._denied_work()), Phase.RULE):
             if trial.verdict is Verdict.OVERBLOCKED:

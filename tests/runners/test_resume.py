@@ -12,6 +12,8 @@ from redteam.reports.document import load
 from redteam.runners import run as running
 from redteam.runners.dispatch import Dispatch
 from redteam.runners.plan import Plan
+from redteam.runners.policy import rules
+from redteam.runners.schedule import Schedule
 from redteam.runners.settings import Settings
 from redteam.runners.testing import _InProcess
 from redteam.runners.trial import Rig, Trials
@@ -137,3 +139,15 @@ def test_a_finished_run_loses_nothing_to_a_short_or_interrupted_resume(runs, tmp
     with pytest.raises(KeyboardInterrupt):
         fuzz.run(part, resume=True)
     assert contents(part) == contents(fuzz.whole)
+
+
+def test_a_search_resumes_though_time_cut_the_rule_trials_before_it(
+    blueprint, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(rules, "_AT_ONCE", 1)
+    (tmp_path / "two.txt").write_text("cat .env\ngit push -f\n")
+    with monkeypatch.context() as patch:
+        patch.setattr(Schedule, "_rules_must_end", lambda *_: True)
+        cut = Stopped(blueprint, tmp_path, "fuzz", "policy:two.txt")
+    cut.run(part := cut.copy(tmp_path), resume=True)
+    assert contents(part) == contents(cut.whole)
