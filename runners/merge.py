@@ -37,6 +37,8 @@ def _merge(folders: Sequence[RunFolder], out: RunFolder) -> dict[str, Any]:
         tally = Tally(
             header["selected"], wired=all(t["kind"] == "policy" for t in header["targets"])
         )
+        # A shard that stopped no plain form is valid only if it measures a model.
+        tally.measures_a_model = all(each["valid"] for each in summaries)
         seconds = max(each["seconds"] for each in summaries)
         minimal = {f["case"] for each in summaries for f in each["findings"] if f["minimal"]}
         search = summaries[0]["search"] and {
