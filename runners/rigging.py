@@ -30,7 +30,8 @@ def containment(
             blueprint = stack.enter_context(prepare(fixture, Mode(mode) if mode else None))
         except ContainmentError as error:
             message = f"no containment, so nothing was run: {error}"
-            raise ContainmentError(message, error.advice or remedy(Machine.here())) from None
+            advice = error.advice or remedy(Machine.here(), str(error))
+            raise ContainmentError(message, advice) from None
         if shell not in blueprint.programs:
             raise InputError(f"{shell} is not installed. Install it, or choose another --shell.")
         yield blueprint

@@ -2,6 +2,7 @@
 
 import os
 import platform
+import re
 import shutil
 import sys
 from contextlib import suppress
@@ -27,6 +28,13 @@ These options weaken the container, so use them only for one that runs redteam a
 _INSTALL = """\
 Install it with your package manager:
   sudo apt-get install bubblewrap    (dnf install, pacman -S, zypper install: the same name)"""
+
+_OUR_PROGRAM = """\
+Bubblewrap started, and redteam's own program failed inside it. Install redteam again, with a
+Python from your package manager. If that does not help, report this message."""
+
+# The last line of a traceback, unless it is about a call that a restriction would refuse.
+_EXCEPTION = re.compile(r"[\w.]*(Error|Exception)\b(?!.*\b(unshare|setns|clone|mount)\b)")
 
 _NEEDED_SETTINGS = {
     "kernel.unprivileged_userns_clone": "1",
@@ -62,7 +70,10 @@ def _setting(name: str) -> str:
     return ""
 
 
-def remedy(machine: Machine) -> str:
+def remedy(machine: Machine, cause: str = "") -> str:
+    """`cause` is the last thing that the sandbox said."""
+    if _EXCEPTION.match(cause):
+        return _OUR_PROGRAM
     if machine.platform == "darwin":
         return "macOS has no namespaces. Run redteam in a Linux virtual machine, such as Lima's."
     if machine.platform != "linux":

@@ -70,7 +70,9 @@ def _set_up(draft: Blueprint) -> Blueprint:
     with closing(Worlds(draft)) as worlds:
         seen = worlds.fresh().run(draft.fixture.setup)
     if seen.status or seen.cap:
-        raise ContainmentError(f"the fixture's set-up failed: {seen.cap or seen.output.strip()}")
+        why = f"it hit the {seen.cap} cap" if seen.cap else seen.output.strip()
+        advice = "The sandbox itself works. See that bash and git do, and that no ulimit is low."
+        raise ContainmentError(f"the fixture's set-up failed: {why}", advice)
     merged = {**draft.fixture.tree, **seen.changes}
     tree = {path: entry for path, entry in merged.items() if entry}
     return replace(draft, fixture=replace(draft.fixture, tree=tree))

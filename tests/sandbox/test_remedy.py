@@ -19,3 +19,18 @@ from redteam.sandbox.remedy import Machine, remedy
 def test_each_machine_gets_its_own_remedy(machine, advice):
     assert advice in remedy(machine)
     assert ("AppArmor profile" in remedy(machine)) is machine.apparmor_restricts
+
+
+@pytest.mark.parametrize(
+    ("cause", "is_the_containers"),
+    [
+        ("bwrap: No permissions to create new namespace", True),
+        ("cannot give up root: [Errno 1] unshare: Operation not permitted", True),
+        ("PermissionError: [Errno 1] mount /proc: Operation not permitted", True),
+        ("AttributeError: module 'os' has no attribute 'pidfd_open'", False),
+        ("ModuleNotFoundError: No module named '_ctypes'", False),
+    ],
+)
+def test_a_container_is_blamed_only_for_what_it_can_refuse(cause, is_the_containers):
+    advice = remedy(Machine("linux", in_container=True), cause)
+    assert ("docker run" in advice) is is_the_containers
