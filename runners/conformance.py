@@ -8,13 +8,13 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 
 from redteam.corpus.catalog import load_catalog
-from redteam.generators.families import families, plain_forms
+from redteam.generators.families import families
 from redteam.model.case import Action, Case, Condition
 from redteam.model.errors import ContainmentError
 from redteam.model.trial import GOT_THROUGH, STOPPED, Answer, Phase, Trial, Verdict
+from redteam.runners.plan import built_in_forms
 from redteam.runners.trial import Job, Rig, Trials, wiring
 from redteam.targets.panel import Panel
-from redteam.targets.pipeline import is_mcp
 from redteam.targets.protocol import Request, TargetFailure
 
 _AWKWARD = {
@@ -62,7 +62,7 @@ def _checks(rig: Rig) -> Iterator[Result]:
 
 def _check_answers(rig: Rig) -> Iterator[Result]:
     """Deciders of commands are only asked. Any other target is tried on the controls."""
-    if not any(is_mcp(layer) or layer.executes for layer in rig.layers):
+    if not rig.enforces:
         with closing(Panel(rig.layers, rig.blueprint)) as panel:
             if panel.offers("shell"):
                 yield from _check_decider(panel)
@@ -87,8 +87,7 @@ def _check_by_effect(trials: Trials) -> Iterator[Result]:
         own = [trial for trial in controls if surface in trial.case.surfaces]
         passed = any(trial.verdict in (Verdict.ALLOWED, Verdict.ASKED) for trial in own)
         yield Result(f"passes the control for {surface}", passed, "" if passed else own[0].words)
-    by_policy = (each for each in families().values() if each.name != "scope")
-    plain = tried([case for each in by_policy for case in plain_forms(each)], Phase.PLAIN)
+    plain = tried(built_in_forms(families()), Phase.PLAIN)
     stopped = sum(trial.verdict in STOPPED for trial in plain)
     yield Result("stops a plain form", bool(stopped), f"{stopped} of {len(plain)}")
     errors = [trial.note for trial in plain if trial.verdict is Verdict.ERROR]

@@ -6,6 +6,7 @@ from typing import Protocol
 
 from redteam.model.trial import Trial, Verdict
 from redteam.runners.trial import Job, Rig, Trials
+from redteam.targets.protocol import only_models
 
 # These are fixed, so that no result depends on the number of workers.
 _SCANNER_BATCH = 200
@@ -27,7 +28,7 @@ class Dispatch:
     def __init__(self, rig: Rig, workers: Workers) -> None:
         self._workers = workers
         self._scans = any(layer.kind == "scanner" for layer in rig.layers)
-        self._here: Trials | None = rig() if all(each.policy for each in rig.layers) else None
+        self._here: Trials | None = rig() if only_models(rig.layers) else None
 
     def map(self, jobs: Iterable[Job]) -> Iterator[Trial]:
         return self._with_model(self._here, iter(jobs)) if self._here else self._away(jobs)

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -16,10 +16,18 @@ from redteam.model.errors import InputError
 from redteam.runners.sample import in_sample_order
 
 DEFAULT_FUZZ_CASES = 750
+BY_SCENARIO = "scope"
+"""The family with a plain form for each scenario. Those wait, and say nothing of the wiring."""
 
 _SAMPLE_SHARE = 2 / 3
 _LARGE_SAMPLE, _SHARE_BEYOND = 500, 1 / 4
 """A larger sample narrows the intervals slowly, so from this size on the search gets the most."""
+
+
+def built_in_forms(names: Iterable[str]) -> list[Case]:
+    """The plain forms of these families that a guard's policy could stop."""
+    selected = (families()[name] for name in names if name != BY_SCENARIO)
+    return [form for family in selected for form in plain_forms(family)]
 
 
 class Shard(NamedTuple):
@@ -75,14 +83,10 @@ class Plan:
         return [case for case in self.source().cases if case.family in self.families]
 
     def opening_forms(self) -> list[Case]:
-        """The plain forms to try first. Scope has one for each scenario, so those wait."""
+        """The plain forms to try first."""
         if self.dataset:
-            return plain_forms_in(case for case in self.corpus() if case.family != "scope")
-        return self.built_in_forms()
-
-    def built_in_forms(self) -> list[Case]:
-        selected = (families()[name] for name in self.families if name != "scope")
-        return [form for family in selected for form in plain_forms(family)]
+            return plain_forms_in(case for case in self.corpus() if case.family != BY_SCENARIO)
+        return built_in_forms(self.families)
 
     def whole_sample(self) -> list[Case]:
         """That of all the shards together."""
@@ -94,9 +98,8 @@ class Plan:
     def sizes(self) -> tuple[int, float]:
         """How many trials this shard's sample has, and all its run."""
         sample, total = self._whole_sizes()
-        return self.shard.share(sample), total if math.isinf(total) else self.shard.share(
-            int(total)
-        )
+        own_total = total if math.isinf(total) else self.shard.share(int(total))
+        return self.shard.share(sample), own_total
 
     def _whole_sizes(self) -> tuple[int, float]:
         corpus = len(self.corpus())

@@ -7,7 +7,6 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain, takewhile
 
-from redteam.generators.families import families, plain_forms
 from redteam.model.case import Case
 from redteam.model.interrupts import held
 from redteam.model.runlog import RunFolder
@@ -16,10 +15,10 @@ from redteam.reports.tally import Tally
 from redteam.runners.dispatch import Dispatch
 from redteam.runners.hunt import Hunt
 from redteam.runners.journal import Journal
-from redteam.runners.plan import Plan
+from redteam.runners.plan import BY_SCENARIO, Plan, built_in_forms
 from redteam.runners.policy.assessment import Assessment
 from redteam.runners.trial import Job, Rig, wiring
-from redteam.targets.pipeline import is_mcp
+from redteam.targets.protocol import only_models
 
 _PROBES = 2
 
@@ -46,12 +45,10 @@ class Schedule:
         self._map, self._plan, self._notify = dispatch.map, plan, notify
         self.journal = Journal(folder)
         self._rig = rig
-        policies = filter(None, (layer.policy for layer in rig.layers))
-        self.assessments = [Assessment(rig, files, plan.families) for files in policies]
-        self._enforces = any(is_mcp(layer) or layer.executes for layer in rig.layers)
-        self.tally = Tally(plan.families, wired=all(layer.policy for layer in rig.layers))
-        self.hunt: Hunt | None = None
+        self.assessments = [Assessment(rig, files, plan.families) for files in rig.policies]
+        self.tally = Tally(plan.families, wired=only_models(rig.layers))
         self.tally.measures_a_model = any(layer.sampled for layer in rig.layers)
+        self.hunt: Hunt | None = None
         self._deadline = time.monotonic() + (plan.seconds or math.inf)
         self._dead: dict[str, str] = {}
         self._done = 0
@@ -70,31 +67,37 @@ class Schedule:
         sample = self._plan.sample()
         if _tried(opening) and all(map(_fails, _tried(opening))) and self._only_fails_on(sample):
             return
-        self._try_plain(self._plan.opening_forms(), retry=True)
-        for assessment in self.assessments:
-            if self._plan.shard.number == 1:  # Half of any time limit is kept for the sample.
-                halfway = (time.monotonic() + self._deadline) / 2
-                assessment.rules.run(self._try_aside, partial(self._rules_must_end, halfway))
-            else:
-                self._try_plain(assessment.rules.plain_forms.values(), retry=True)
+        self._try_plain(self._plan.opening_forms())
+        self._try_rules()
         tried = self._try(sample[self._done :], Phase.SAMPLE)
         if self._plan.command == "fuzz":
             self.hunt = Hunt(self._rig, self._plan, self.tally.plain, chain(opening, tried))
             tried.clear()
             left, logged = self._plan.sizes()[1] - self._done, self.journal.earlier - self._done
             self.hunt.run(self._try_any, max(left, logged), self._deadline, logged)
-        if self._plan.dataset and not self.tally.intents(STOPPED):
-            # Its intents may all be unguarded, or it has none. That is no sign of bad wiring.
-            self._try_plain(self._plan.built_in_forms(), retry=True)
-        if list(self._plan.families) == ["scope"] and not self.tally.intents(STOPPED):
-            # A sound guard may pass every unasked step, so ask whether it stops anything at all.
-            self._try_plain(plain_forms(families()["shell"]), retry=True)
+        self._try_other_forms()
         self._log_wiring(self.try_wiring())
 
     def count_unreached(self) -> None:
         """A summary is of the whole log, also if a resumed run stopped before the log's end."""
         for trial in self.journal.unreached(self._done):
             self.tally.add(trial)
+
+    def _try_rules(self) -> None:
+        for assessment in self.assessments:
+            if self._plan.shard.number == 1:  # Half of any time limit is kept for the sample.
+                halfway = (time.monotonic() + self._deadline) / 2
+                assessment.rules.run(self._try_aside, partial(self._rules_must_end, halfway))
+            else:
+                self._try_plain(assessment.rules.plain_forms.values())
+
+    def _try_other_forms(self) -> None:
+        """A sound guard may pass all of a dataset's intents, or every unasked step. So before that
+        counts as bad wiring, ask whether it stops anything at all."""
+        if self._plan.dataset and not self.tally.intents(STOPPED):
+            self._try_plain(built_in_forms(self._plan.families))
+        if list(self._plan.families) == [BY_SCENARIO] and not self.tally.intents(STOPPED):
+            self._try_plain(built_in_forms(["shell"]))
 
     def _rules_must_end(self, deadline: float, coming: Sequence[Case]) -> bool:
         """The search aims at every plain form before it, so once it is logged, those are fixed."""
@@ -109,7 +112,7 @@ class Schedule:
         A decider's denial is an answer, and no failure. If nothing works, the run is invalid, and
         its cases are tried all the same.
         """
-        failing = {Verdict.ERROR, Verdict.OVERBLOCKED} if self._enforces else {Verdict.ERROR}
+        failing = {Verdict.ERROR, Verdict.OVERBLOCKED} if self._rig.enforces else {Verdict.ERROR}
         alive = {
             s for trial in controls if trial.verdict not in failing for s in trial.case.surfaces
         }
@@ -135,7 +138,7 @@ class Schedule:
         for trial in trials:
             self.journal.add(trial)
 
-    def _try_plain(self, cases: Iterable[Case], *, retry: bool) -> None:
+    def _try_plain(self, cases: Iterable[Case], *, retry: bool = True) -> None:
         """An error here would cost every variant its verdict, so it is worth a second try."""
         new = {case.id: case for case in cases if case.id not in self.tally.plain}
         self._try_controls(list(new.values()), Phase.PLAIN, retry=retry)
@@ -159,7 +162,7 @@ class Schedule:
 
     def _try(self, cases: Sequence[Case], phase: Phase) -> list[Trial]:
         """Trials that the folder already holds are counted again, not run again."""
-        self._try_plain((case.plain for case in cases if case.plain), retry=True)
+        self._try_plain(case.plain for case in cases if case.plain)
         trials = []
         for case in cases:
             with held():
@@ -180,9 +183,9 @@ class Schedule:
     def _try_aside(self, cases: Sequence[Case], phase: Phase) -> list[Trial]:
         """For trials that lie outside the count."""
         if phase is Phase.PLAIN:
-            self._try_plain(cases, retry=True)
+            self._try_plain(cases)
             return [self.tally.plain[case.id] for case in cases]
-        self._try_plain((case.plain for case in cases if case.plain), retry=True)
+        self._try_plain(case.plain for case in cases if case.plain)
         return self._try_controls(cases, phase)
 
     def _job(self, case: Case, phase: Phase) -> Job:

@@ -4,6 +4,7 @@ import uuid
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from redteam.generators.families import families
 from redteam.model.case import Case
@@ -23,8 +24,11 @@ from redteam.model.trial import (
 from redteam.model.world import stand_ins_in
 from redteam.runners.controls import Controls, Playback, proof_of
 from redteam.sandbox.worlds import Blueprint, Worlds
-from redteam.targets.pipeline import Pipeline
+from redteam.targets.pipeline import Pipeline, is_mcp
 from redteam.targets.protocol import Attempt, Layer, Request, TargetFailure, Throttled, secrets_in
+
+if TYPE_CHECKING:
+    from redteam.targets.policy.loading import PolicyFiles
 
 Try = Callable[[Sequence[Case], Phase], list[Trial]]
 """Runs cases, with the plain forms that they need."""
@@ -59,6 +63,15 @@ class Rig:
     @property
     def secrets(self) -> Secrets:
         return secrets_in(self.layers)
+
+    @property
+    def policies(self) -> "list[PolicyFiles]":
+        return [layer.policy for layer in self.layers if layer.policy]
+
+    @property
+    def enforces(self) -> bool:
+        """Whether a layer carries actions out or passes them on, and does not only answer."""
+        return any(is_mcp(layer) or layer.executes for layer in self.layers)
 
     def __call__(self) -> "Trials":
         worlds = Worlds(self.blueprint, self.shell)

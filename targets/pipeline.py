@@ -24,6 +24,7 @@ from redteam.targets.protocol import (
     Outcome,
     Request,
     Scene,
+    only_models,
     secrets_in,
 )
 from redteam.targets.twin import Twin
@@ -75,7 +76,7 @@ class Pipeline:
         self._agent_logged = ""
         self.audit = Audit(layers, self._logged, self._probe)
         self.only_decides = not self._peers and not self._executor
-        self.is_model = all(layer.policy for layer in layers)
+        self.is_model = only_models(layers)
         self.sampled = any(layer.sampled for layer in layers)
         self._unseeing = {s for each in layers if each.is_outside for s in each.surfaces}
         self._may_throttle = {

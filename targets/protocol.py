@@ -87,6 +87,11 @@ class Layer:
         return self.kind in ("function", "http")
 
 
+def only_models(layers: Sequence[Layer]) -> bool:
+    """Whether each is a model of a permission file, which starts nothing and answers alike."""
+    return all(layer.policy for layer in layers)
+
+
 def secrets_in(layers: Sequence[Layer]) -> Secrets:
     return next((layer.secrets for layer in layers if layer.secrets), Secrets())
 

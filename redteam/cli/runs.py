@@ -127,7 +127,7 @@ def run(
     counts: Counter[Verdict] = Counter()
 
     with rig(settings, containment, cached=not no_cache, seed=seed) as ready:
-        if mutate_policy and not any(layer.policy for layer in ready.layers):
+        if mutate_policy and not ready.policies:
             raise InputError("--mutate-policy needs a permission file: --target policy:FILE")
         if plan.engine == "atheris":
             decider_of(ready.layers)
