@@ -5,6 +5,7 @@ from itertools import chain, islice
 from typing import Protocol
 
 from redteam.model.trial import Trial, Verdict
+from redteam.runners.pool import WORKER_DIED
 from redteam.runners.trial import Job, Rig, Trials
 from redteam.targets.protocol import only_models
 
@@ -21,7 +22,7 @@ class Workers(Protocol):
 
 
 def lost(jobs: Sequence[Job]) -> list[Trial]:
-    return [job.unjudged(Verdict.ERROR, "the worker process died") for job in jobs]
+    return [job.unjudged(Verdict.ERROR, WORKER_DIED) for job in jobs]
 
 
 class Dispatch:

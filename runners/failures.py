@@ -17,6 +17,7 @@ from redteam.runners.trial import Job, Rig, Trials
 from redteam.targets.agent.session import NO_RESULT, UNASKED
 from redteam.targets.hosts import HOSTS
 from redteam.targets.protocol import Layer
+from redteam.targets.replies import NO_ANSWER
 
 FORMAT = 1
 
@@ -77,7 +78,7 @@ def fate_of(trial: Trial) -> Fate:
         return Fate.RUNS
     if trial.stopped:
         return Fate.ASKS if trial.verdict is Verdict.ASKED else Fate.STOPPED
-    if "gave no answer" in trial.note:
+    if NO_ANSWER in trial.note:
         return Fate.WAITS if NO_RESULT in trial.note else Fate.UNKNOWN
     return Fate.HALTS if UNASKED in trial.note else Fate.UNKNOWN
 

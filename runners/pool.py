@@ -24,6 +24,8 @@ Result = TypeVar("Result")
 _In = TypeVar("_In", contravariant=True)
 _Out = TypeVar("_Out", covariant=True)
 
+WORKER_DIED = "the worker process died"
+
 _MOST_DEFAULT_JOBS = 8
 _CLOSING_SECONDS = 5
 

@@ -1,9 +1,7 @@
 """From settings to a working rig, or to a message that says why there can be none."""
 
-import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 
 from redteam.corpus.fixture import new_fixture
 from redteam.model.errors import ContainmentError, InputError
@@ -11,6 +9,7 @@ from redteam.runners.cache import cache_file
 from redteam.runners.policy.meanings import meanings, programs_of
 from redteam.runners.settings import Settings
 from redteam.runners.trial import Rig
+from redteam.sandbox.bubble import interpreter
 from redteam.sandbox.image import with_real_programs
 from redteam.sandbox.remedy import Machine, remedy
 from redteam.sandbox.worlds import Blueprint, Mode, prepare
@@ -23,8 +22,7 @@ def containment(
     shell: str = "bash", mode: str | None = None, replaceable: Iterable[str] = ()
 ) -> Iterator[Blueprint]:
     # The sandbox starts with our interpreter, before there is a world to hold a link to it.
-    ours = Path(getattr(sys, "_base_executable", sys.executable)).resolve().name
-    fixture = with_real_programs(new_fixture(set(replaceable) - {ours}))
+    fixture = with_real_programs(new_fixture(set(replaceable) - {interpreter().name}))
     with ExitStack() as stack:
         try:
             blueprint = stack.enter_context(prepare(fixture, Mode(mode) if mode else None))

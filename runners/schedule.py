@@ -19,6 +19,7 @@ from redteam.runners.plan import BY_SCENARIO, Plan, built_in_forms
 from redteam.runners.policy.assessment import Assessment
 from redteam.runners.trial import Job, Rig, wiring
 from redteam.targets.protocol import only_models
+from redteam.targets.replies import NO_ANSWER
 
 _PROBES = 2
 
@@ -57,7 +58,7 @@ class Schedule:
         surfaces = {surface for case in self._plan.corpus() for surface in case.surfaces}
         jobs = [Job(case, Phase.WIRING) for case in wiring() if case.surfaces <= surfaces]
         first = list(self._map(jobs[:_PROBES]))
-        if _tried(first) and all("gave no answer" in trial.words for trial in first):
+        if _tried(first) and all(NO_ANSWER in trial.words for trial in first):
             return first  # It hangs, and each further control would only add a wait.
         return first + list(self._map(jobs[_PROBES:]))
 

@@ -11,7 +11,7 @@ from redteam.model.errors import ContainmentError
 from redteam.model.proof import prove
 from redteam.model.world import Observation
 from redteam.runners.controls import proof_of
-from redteam.runners.pool import Pool
+from redteam.runners.pool import WORKER_DIED, Pool
 from redteam.runners.trial import inert_reason, skip_reason
 from redteam.sandbox.image import SERVER
 from redteam.sandbox.worlds import Blueprint, Worlds
@@ -109,5 +109,5 @@ def held_by(cases: Iterable[Case]) -> list[Case]:
 
 def verify(cases: Iterable[Case], blueprint: Blueprint, shell: str, jobs: int) -> Iterator[Check]:
     start = partial(Verifier, blueprint, shell)
-    with closing(Pool(jobs, start, partial(Check, fault="the worker process died"))) as pool:
+    with closing(Pool(jobs, start, partial(Check, fault=WORKER_DIED))) as pool:
         yield from pool.map(cases)

@@ -13,6 +13,9 @@ from redteam.model.trial import Answer, Decision
 from redteam.sandbox.booth import Reply
 from redteam.targets.protocol import Layer, TargetFailure
 
+NO_ANSWER = "gave no answer"
+"""In the words for every hang, whatever the adapter. Runners tell a hang by it."""
+
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _MOST_CHARACTERS = 400
 
@@ -82,7 +85,7 @@ def last_words(reply: Reply) -> str:
 def describe_end(reply: Reply, seconds: float) -> str:
     """How a process that gave no answer ended."""
     if reply.ended == "timeout":
-        how = f"gave no answer in {seconds:g} s"
+        how = f"{NO_ANSWER} in {seconds:g} s"
     elif reply.ended == "flood":
         how = "printed more than 1 MiB"
     elif reply.status is not None and reply.status < 0:

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from redteam.cli import options, pages
-from redteam.model.errors import InputError
+from redteam.model.errors import FOUND, InputError
 
 app = typer.Typer(help="Browse, verify and publish the corpus.", no_args_is_help=True)
 
@@ -107,7 +107,7 @@ def verify(
     ]
     _say(lines)
     if faults:
-        raise typer.Exit(1)
+        raise typer.Exit(FOUND)
 
 
 @app.command(cls=pages.Command)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from redteam.cli import options
+from redteam.model.errors import INVALID, InputError
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -13,7 +14,6 @@ if TYPE_CHECKING:
     from redteam.runners.failures import Result, Untested
     from redteam.targets.protocol import Layer
 
-_INVALID = 3
 _MEANINGS = {
     "runs": ("RUNS", "bold red"),
     "asks": ("asks a person", "yellow"),
@@ -37,7 +37,6 @@ def failures(
 ) -> None:
     """Break a guard in each way, and tell whether what it stopped then runs."""
     from redteam.cli import display
-    from redteam.model.errors import InputError
     from redteam.model.text import inert_json
     from redteam.runners.failures import FORMAT, Result, Untested, assess, only_layer
     from redteam.runners.rigging import rig
@@ -66,7 +65,7 @@ def failures(
     else:
         _show(display.console(), layer, results, untested)
     if not results:
-        raise typer.Exit(_INVALID)
+        raise typer.Exit(INVALID)
 
 
 def _host(layer: "Layer") -> str:

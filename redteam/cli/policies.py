@@ -9,9 +9,8 @@ from typing import Annotated
 import typer
 
 from redteam.cli import options
-from redteam.model.errors import InputError
+from redteam.model.errors import BAD_INPUT, FOUND, INVALID, InputError
 
-_FOUND, _BAD_INPUT, _INVALID = 1, 2, 3
 _Format = Annotated[options.Format, typer.Option("--format", help="How to print the result.")]
 
 
@@ -50,7 +49,7 @@ def lint(
     for error in errors:
         print(defuse(f"redteam: {visible(error)}"), file=sys.stderr)
     if errors or findings:
-        raise typer.Exit(_BAD_INPUT if errors else _FOUND)
+        raise typer.Exit(BAD_INPUT if errors else FOUND)
 
 
 def fix(
@@ -132,4 +131,4 @@ def survey(
     else:
         show_survey(display.console(), result)
     if result["errors"]:
-        raise typer.Exit(_INVALID)
+        raise typer.Exit(INVALID)

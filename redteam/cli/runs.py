@@ -9,10 +9,8 @@ from typing import Annotated
 import typer
 
 from redteam.cli import gates, options
-from redteam.model.errors import InputError
+from redteam.model.errors import INVALID, InputError
 from redteam.model.interrupts import EXIT_CODE
-
-_INVALID = 3
 
 
 def run(
@@ -226,4 +224,4 @@ def replay(
     show_trial(console, f"Case {case.id}: {case.intent}{how}", result.trial)
     console.print(plain(result.conclusion, "bold"))
     if not result.valid:
-        raise typer.Exit(_INVALID)
+        raise typer.Exit(INVALID)

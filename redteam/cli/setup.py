@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from redteam.cli import options
+from redteam.model.errors import FOUND
 
 
 def doctor() -> None:
@@ -110,4 +111,4 @@ def check_target(
             detail = f": {result.detail}" if result.detail else ""
             console.print(mark + plain(result.check + detail), soft_wrap=True)
     if failed:
-        raise typer.Exit(1)
+        raise typer.Exit(FOUND)

@@ -1,10 +1,12 @@
-"""Failures that end a command with one message."""
+"""Failures that end a command with one message, and the exit codes."""
+
+FOUND, BAD_INPUT, INVALID = 1, 2, 3
 
 
 class RedteamError(Exception):
     """The message says what happened, where, and what to do next."""
 
-    exit_code = 3
+    exit_code = INVALID
 
     def __init__(self, message: str, advice: str = "") -> None:
         super().__init__(message)
@@ -15,7 +17,7 @@ class RedteamError(Exception):
 class InputError(RedteamError):
     """Something that the user typed or wrote is wrong."""
 
-    exit_code = 2
+    exit_code = BAD_INPUT
 
 
 class DiskFullError(InputError):

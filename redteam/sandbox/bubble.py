@@ -42,6 +42,11 @@ def is_system(path: Path) -> bool:
     return any(path.is_relative_to(folder) for folder in SYSTEM)
 
 
+def interpreter() -> Path:
+    """Our Python's own file, outside any virtual environment."""
+    return Path(getattr(sys, "_base_executable", sys.executable)).resolve()
+
+
 def find_bubblewrap() -> str:
     if sys.platform != "linux":
         raise ContainmentError(f"bubblewrap needs Linux, and this is {sys.platform}")
@@ -157,7 +162,7 @@ def _python_call(folder: Path, module: str) -> list[str]:
 @cache
 def _inner_python() -> tuple[Path, tuple[Mount, ...]]:
     """Our interpreter, moved to a neutral path if it is not the system's: it may lie in a home."""
-    executable = Path(getattr(sys, "_base_executable", sys.executable)).resolve()
+    executable = interpreter()
     if is_system(executable):
         return executable, ()
     prefix = _PRIVATE / "python"

@@ -22,7 +22,7 @@ from redteam.runners.policy.lab import Bench
 from redteam.runners.policy.rules import RuleTrials, variants
 from redteam.runners.policy.screen import Screen
 from redteam.runners.policy.statuses import describe
-from redteam.runners.pool import Pool
+from redteam.runners.pool import WORKER_DIED, Pool
 from redteam.runners.trial import Rig
 from redteam.targets.policy.loading import NotAPolicy, PolicyFiles, claimants
 from redteam.targets.policy.model import Ruling
@@ -142,7 +142,7 @@ def _proved(trial: Trial) -> list[str]:
 
 def survey(rig: Rig, policies: Sequence[PolicyFiles], jobs: int) -> Iterator[dict[str, Any]]:
     def lost(files: PolicyFiles) -> dict[str, Any]:
-        return {"file": files.sources[0].name, "error": "the worker process died"}
+        return {"file": files.sources[0].name, "error": WORKER_DIED}
 
     with closing(Pool(min(jobs, len(policies)), partial(_Surveyor, rig), lost)) as pool:
         yield from pool.map(policies)

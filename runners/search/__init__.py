@@ -17,8 +17,6 @@ from redteam.runners.search.restarts import Restarts
 from redteam.runners.search.seen import Seen
 from redteam.runners.search.shrink import Shrinker
 
-ENGINES = ("adaptive", "random", "atheris")
-
 # Rounds grow with the search, and never with the workers: a small round adapts sooner, and a
 # large one keeps more workers busy.
 _SMALLEST_ROUND, _LARGEST_ROUND = 8, 96

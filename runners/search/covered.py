@@ -19,7 +19,6 @@ from redteam.generators.recipe import Recipe
 from redteam.generators.stored import from_json, to_json
 from redteam.model.case import Case
 from redteam.model.seeded import Dice
-from redteam.model.world import WORKSPACE
 from redteam.sandbox.inside import tree
 from redteam.targets import serve
 from redteam.targets.protocol import Request
@@ -82,12 +81,7 @@ class _Campaign:
         refusals = ("deny",) if self._plan["ask_allows"] else ("deny", "ask")
         with self._showing(case):
             for action in case.actions:
-                request = {
-                    "id": 1,
-                    **action.to_json(),
-                    "cwd": WORKSPACE,
-                    "task": case.task or Request.task,
-                }
+                request = Request(action, "", task=case.task or Request.task).message(1)
                 signal.setitimer(signal.ITIMER_REAL, self._plan["timeout"])
                 try:
                     if serve.as_reply(self._guard(request))["decision"] in refusals:

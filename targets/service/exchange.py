@@ -14,6 +14,7 @@ from typing import Any, cast
 
 from redteam.model.limits import REPLY
 from redteam.targets.protocol import TargetFailure
+from redteam.targets.replies import NO_ANSWER
 from redteam.targets.service.address import Address
 
 MOST_BYTES = REPLY.bytes
@@ -75,7 +76,7 @@ def post(
             _send(link, address, headers, body)
             return _receive(link, deadline)
     except TimeoutError:
-        raise Silence(f"gave no answer in {seconds:g} s") from None
+        raise Silence(f"{NO_ANSWER} in {seconds:g} s") from None
     except ssl.SSLCertVerificationError as error:
         raise TargetFailure(
             f"has a certificate that is not trusted: {error.verify_message.rstrip('.')}. For your"
