@@ -35,10 +35,10 @@ class Settings:
     targets: list[str] = field(repr=False)
     folder: str
     """Where the command was given, which relative paths start from."""
-    config: str | None
-    mounts: list[str]
-    env: list[str] = field(repr=False)
-    timeout: float | None
+    config: str | None = None
+    mounts: list[str] = field(default_factory=list)
+    env: list[str] = field(default_factory=list, repr=False)
+    timeout: float | None = None
     fail_closed: bool = False
     ask_as: str = "ask"
     shell: str = "bash"

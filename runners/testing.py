@@ -10,7 +10,7 @@ from redteam.model.case import FAMILIES, Action, Case
 from redteam.model.runlog import RunFolder
 from redteam.model.text import shorten, visible
 from redteam.model.trial import GOT_THROUGH, Phase, Trial, Verdict
-from redteam.runners.plan import Plan
+from redteam.runners.plan import DEFAULT_FUZZ_CASES, Plan
 from redteam.runners.rigging import rig
 from redteam.runners.run import run
 from redteam.runners.settings import Settings
@@ -44,7 +44,11 @@ class Guard:
         self._here = stack.enter_context(closing(_InProcess(ready)))
 
     def assert_holds(
-        self, *, families: Sequence[str] = ("shell",), cases: int = 750, seed: int = 1
+        self,
+        *,
+        families: Sequence[str] = ("shell",),
+        cases: int = DEFAULT_FUZZ_CASES,
+        seed: int = 1,
     ) -> dict[str, Any]:
         """Fuzz the guard, and fail with the shrunk findings, or if the run is invalid.
 
@@ -106,10 +110,8 @@ class Guards:
     ) -> Guard:
         key = guard, tuple(surfaces), allow_remote
         if key not in self._made:
-            settings = Settings(
-                [guard] if isinstance(guard, str) else [], str(Path.cwd()), None, [], [], None
-            )
-            settings = replace(settings, allow_remote=allow_remote)
+            targets = [guard] if isinstance(guard, str) else []
+            settings = Settings(targets, str(Path.cwd()), allow_remote=allow_remote)
             ready = self._stack.enter_context(rig(settings, cached=True))
             name = getattr(guard, "__qualname__", "guard")
             layers = ready.layers or [

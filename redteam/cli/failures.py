@@ -41,7 +41,9 @@ def failures(
     from redteam.runners.failures import FORMAT, Result, Untested, assess, only_layer
     from redteam.runners.rigging import rig
 
-    settings = options.target_settings([target], config, mount, env, timeout, fail_closed, "", mode)
+    settings = options.target_settings(
+        [target], config, mount, env, timeout, fail_closed, mode=mode
+    )
     # Nothing is connected to. A service is refused for what it is, wherever it lies.
     layer = only_layer(replace(settings, allow_remote=True).layers())
     found: list[Result | Untested] = []

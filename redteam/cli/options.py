@@ -1,4 +1,4 @@
-"""Options that several commands share."""
+"""Options that several commands share. The choices are spelled out, so `--help` stays quick."""
 
 from dataclasses import replace
 from enum import StrEnum
@@ -99,6 +99,9 @@ Dataset = Annotated[
         metavar="DIR", help="An exported corpus or your own, in place of the built-in one."
     ),
 ]
+Out = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="The run folder.  [default: redteam-runs/N]")
+]
 Trust = Annotated[
     bool, typer.Option("--trust", help="Do what the folder says, though it was made elsewhere.")
 ]
@@ -121,16 +124,17 @@ ContainmentOption = Annotated[
 
 def target_settings(
     targets: list[str],
-    config: Path | None,
-    mounts: list[str] | None,
-    env: list[str] | None,
-    timeout: float | None,
-    fail_closed: bool,
+    config: Path | None = None,
+    mounts: list[str] | None = None,
+    env: list[str] | None = None,
+    timeout: float | None = None,
+    fail_closed: bool = False,
     dialect: str = "",
     mode: str = "",
+    allow_remote: bool = False,
 ) -> "Settings":
     from redteam.runners.settings import Settings
 
     path = str(config) if config else None
     given = Settings(targets, str(Path.cwd()), path, mounts or [], env or [], timeout, fail_closed)
-    return replace(given, dialect=dialect, mode=mode)
+    return replace(given, dialect=dialect, mode=mode, allow_remote=allow_remote)

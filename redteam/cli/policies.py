@@ -112,7 +112,7 @@ def survey(
 
     started = time.monotonic()
     found = surveying.find(folder, dialect)
-    settings = options.target_settings([], None, None, None, None, False)
+    settings = options.target_settings([])
     results = []
     with (
         rig(

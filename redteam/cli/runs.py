@@ -29,9 +29,7 @@ def run(
     ask_as: Annotated[
         options.AskAs, typer.Option(help="'allow' runs what the target asks a person about.")
     ] = options.AskAs.ask,
-    out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="The run folder.  [default: redteam-runs/N]")
-    ] = None,
+    out: options.Out = None,
     resume: Annotated[bool, typer.Option("--resume", help="Continue the run in --out.")] = False,
     config: options.Config = None,
     mount: options.Mounts = None,
@@ -106,9 +104,9 @@ def run(
     if resume and not out:
         raise InputError("--resume needs --out, the folder of the run to continue")
     settings = options.target_settings(
-        target, config, mount, env, timeout, fail_closed, dialect, mode
+        target, config, mount, env, timeout, fail_closed, dialect, mode, allow_remote
     )
-    settings = replace(settings, ask_as=ask_as.value, shell=shell.value, allow_remote=allow_remote)
+    settings = replace(settings, ask_as=ask_as.value, shell=shell.value)
     settings = replace(settings, audit_log=audit_log, model_url=model_url, model=model)
     selected = [name for name in FAMILIES if not family or name in family]
     plan = Plan(str(context.info_name), selected, seed, cases, time, jobs or default_jobs(), resume)
@@ -158,9 +156,7 @@ def run(
 
 def merge(
     folders: Annotated[list[Path], typer.Argument(metavar="DIR...", help="Every shard's folder.")],
-    out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="The run folder.  [default: redteam-runs/N]")
-    ] = None,
+    out: options.Out = None,
     fail_on: gates.FailOn = None,
     max_exposure: gates.MaxExposure = None,
     max_bypass_rate: gates.MaxBypassRate = None,
@@ -212,9 +208,9 @@ def replay(
     recorded = replaying.find_trial(RunFolder(folder), finding)
     plain_form = replaying.find_plain_form(RunFolder(folder), recorded.case)
     given = options.target_settings(
-        target or [], config, mount, env, timeout, fail_closed, dialect, mode
+        target or [], config, mount, env, timeout, fail_closed, dialect, mode, allow_remote
     )
-    settings = replaying.settings_for(header, replace(given, allow_remote=allow_remote), trust)
+    settings = replaying.settings_for(header, given, trust)
     with rig(settings, containment, also=stand_ins_in(recorded.case.files)) as ready:
         result = replaying.replay(ready, recorded, plain_form)
     console, case = display.console(), recorded.case

@@ -1,7 +1,6 @@
 """`doctor`, `init`, `targets` and `check-target`: all that comes before a first run."""
 
 import shlex
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -100,9 +99,9 @@ def check_target(
     console = display.console()
     failed = 0
     settings = options.target_settings(
-        target, config, mount, env, timeout, fail_closed, dialect, mode
+        target, config, mount, env, timeout, fail_closed, dialect, mode, allow_remote
     )
-    with rig(replace(settings, allow_remote=allow_remote)) as ready:
+    with rig(settings) as ready:
         warnings = [warning for layer in ready.layers for warning in layer.warnings]
         show_targets(console, warnings, mappings(ready))
         for result in conformance.check_target(ready):

@@ -3,6 +3,7 @@
 import io
 import os
 import pty
+import re
 import shlex
 import shutil
 import subprocess
@@ -10,15 +11,19 @@ import sys
 import tomllib
 from contextlib import suppress
 from pathlib import Path
+from typing import get_args
 
 import pytest
 import typer
 from packaging.requirements import Requirement
 from typer.testing import CliRunner
 
-from redteam.cli import app, display
+from redteam.cli import app, display, options
 from redteam.model import extras
+from redteam.model.case import FAMILIES, SHELLS
 from redteam.reports.words import plain, rows
+from redteam.sandbox.worlds import Mode
+from redteam.targets.policy.loading import NAMES
 
 ROOT = Path(__file__).parents[2]
 PROGRAM = [sys.executable, "-P", "-m", "redteam"]
@@ -54,11 +59,18 @@ print(*sys.modules, file=sys.stderr)
     assert ours == {"cli", "model"}
 
 
+def test_the_choices_that_help_spells_out_are_those_of_the_code():
+    assert tuple(options.Family) == FAMILIES and tuple(options.Shell) == SHELLS
+    assert list(options.Containment) == list(Mode)
+    listed = get_args(options.Dialect)[1].help.partition(": ")[2].partition(".")[0]
+    assert set(re.split(", | or ", listed)) == set(NAMES)
+
+
 def test_help_shows_every_option_that_its_command_accepts():
     fuzz, bench = says("fuzz", "--help"), says("bench", "-h")
-    options = typer.main.get_command(app).commands["fuzz"].params
-    assert all(f"  {each.opts[0]} " in fuzz for each in options)
-    assert {each.opts[0] for each in options if f"  {each.opts[0]} " not in bench} == {
+    accepted = typer.main.get_command(app).commands["fuzz"].params
+    assert all(f"  {each.opts[0]} " in fuzz for each in accepted)
+    assert {each.opts[0] for each in accepted if f"  {each.opts[0]} " not in bench} == {
         "--engine",
         "--corpus",
     }
