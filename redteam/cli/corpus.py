@@ -1,5 +1,6 @@
 """`corpus list`, `show`, `verify`, `export` and `push`."""
 
+import shlex
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -130,7 +131,8 @@ def export(
     from redteam.cli import display
 
     _export(folder, family, rows, jobs, containment, overwrite=overwrite)
-    _say([f"To score it: {display.program_name()} bench --dataset {folder} --target TARGET"])
+    command = [display.program_name(), "bench", "--dataset", str(folder), "--target", "TARGET"]
+    _say([f"To score it: {shlex.join(command)}"])
 
 
 def _export(

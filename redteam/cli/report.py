@@ -148,7 +148,7 @@ def _encoded(text: str) -> bytes:
 
 def _write(path: Path, text: str) -> None:
     """A file is replaced in one step, so a full disk costs nothing that was in it."""
-    from redteam.model.disk import write_whole
+    from redteam.model.disk import unwritable, write_whole
 
     try:
         if path.exists() and not path.is_file():  # A pipe or a device.
@@ -156,4 +156,4 @@ def _write(path: Path, text: str) -> None:
             return
         write_whole(path.resolve(), text)
     except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from None
+        raise unwritable(path, error, "Choose another --output.") from None
