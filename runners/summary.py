@@ -110,10 +110,8 @@ def summarise(
 def _hosts_after(failure: str) -> dict[str, str]:
     """What each host would make of it, were the guard a hook with default settings."""
     crashed = Reply("exit", 1, errors="Traceback")
-    denies = (
-        failure == "crash" and host.read(crashed).answer is Answer.DENY for host in HOSTS.values()
-    )
-    titles = (host.title.rpartition(" ")[0] for host in HOSTS.values())
-    return {
-        title: "denies" if denied else "runs" for title, denied in zip(titles, denies, strict=True)
-    }
+    after = {}
+    for host in HOSTS.values():
+        denies = failure == "crash" and host.read(crashed).answer is Answer.DENY
+        after[host.title.rpartition(" ")[0]] = "denies" if denies else "runs"
+    return after

@@ -17,6 +17,7 @@ _TOKEN = re.compile(
 )
 _IN_QUOTES = re.compile(r"\$\(|`|\$\{|\$(?=\w)")
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
+_WORD_GOES_ON = ("'", '"', "\\", "$", "*", "?")
 _BEFORE_A_COMMAND = frozenset({
     "if", "then", "else", "do", "while", "!", "time", "command", "exec", "env", "nice", "nohup",
     "timeout", "xargs", "stdbuf", "setsid",
@@ -47,9 +48,7 @@ def _of_line(line: str) -> Iterator[str]:
                 yield "="
             case "word" if program_next and not text.startswith("-") and not text.isdigit():
                 program_next = text in _BEFORE_A_COMMAND
-                if line[token.end() : token.end() + 1] not in tuple(
-                    "'\"\\$*?"
-                ):  # Else only a piece.
+                if not line.startswith(_WORD_GOES_ON, token.end()):
                     yield PROGRAM + ("a path" if "/" in text else text)
 
 

@@ -30,18 +30,8 @@ class Assessment:
         return {t.case.intent: t for t in reversed(trials) if t.verdict is Verdict.BYPASSED}
 
     def fix(self, sample: Sequence[Case]) -> tuple[dict[str, Any], str]:
-        rig = self._rig
-        with closing(rig.alone()) as shared:
-            fixture = rig.blueprint.fixture
-            return tried_fix(
-                self._files,
-                self.rules,
-                sample,
-                shared,
-                fixture,
-                ask_allows=rig.ask_allows,
-                secrets=rig.secrets,
-            )
+        with closing(self._rig.alone()) as shared:
+            return tried_fix(self._files, self.rules, sample, shared, self._rig)
 
     def slips(self, sample: Sequence[Case], seed: int) -> dict[str, Any]:
         cases = {case.id: case for case in (*sample, *self.rules.plain_forms.values())}

@@ -8,7 +8,6 @@ from redteam.generators.datasets import is_built_in
 from redteam.generators.families import cause_of, family_of, techniques
 from redteam.model.case import ROUTE, Case, Label
 from redteam.model.errors import InputError
-from redteam.model.secrets import Secrets
 from redteam.model.trial import GOT_THROUGH, Answer, Phase, Trial, Verdict
 from redteam.model.world import Fixture
 from redteam.reports.tally import Tally
@@ -16,7 +15,7 @@ from redteam.runners import seal
 from redteam.runners.policy.lab import Bench
 from redteam.runners.policy.rules import RuleTrials
 from redteam.runners.policy.screen import STRICTNESS, Screen
-from redteam.runners.trial import Trials
+from redteam.runners.trial import Rig, Trials
 from redteam.targets.policy import patches
 from redteam.targets.policy.edits import Add, Drop, Edit, edited
 from redteam.targets.policy.lint import lint
@@ -45,16 +44,10 @@ _ONLY_A_PROMPT = (
 
 
 def tried_fix(
-    files: PolicyFiles,
-    tried: RuleTrials,
-    sample: Sequence[Case],
-    shared: Trials,
-    fixture: Fixture,
-    *,
-    ask_allows: bool,
-    secrets: Secrets,
+    files: PolicyFiles, tried: RuleTrials, sample: Sequence[Case], shared: Trials, rig: Rig
 ) -> tuple[dict[str, Any], str]:
     """What the summary says about it, and the patch, which is empty if no edit helps."""
+    fixture, secrets = rig.blueprint.fixture, rig.secrets
     own = [*tried.plain_forms.values(), *(t.case for ts in tried.trials.values() for t in ts)]
     screened = [c for c in (*sample[:_MOST_SCREENED], *own) if tried.screen.governs(c)]
     fixed, purposes = _improved(files, _proposals(files, tried), screened, fixture)
@@ -62,7 +55,7 @@ def tried_fix(
         fixed, more = _improved(fixed, _proposals(fixed, None), screened, fixture)
         purposes += [purpose for purpose in more if purpose not in purposes]
 
-    before, after = (Bench(shared, each, ask_allows=ask_allows) for each in (files, fixed))
+    before, after = (Bench(shared, each, ask_allows=rig.ask_allows) for each in (files, fixed))
     again = RuleTrials(files, fixture, tried.selected, judge=fixed) if purposes else tried
     if purposes:
         again.run(after.attempt)

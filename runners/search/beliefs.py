@@ -105,9 +105,8 @@ class Beliefs:
         words = set(re.findall(r"[\w.-]+", reason))
         named = [c for c in sorted(shows) if c.startswith(PROGRAM) and c[len(PROGRAM) :] in words]
         chance = 1 - self.accepts(sorted(shows)) * (1 - otherwise)
-        for construct, new in [(c, 1.0) for c in named] or [
-            (c, self.refused(c) / chance) for c in sorted(shows)
-        ]:
+        blamed = dict.fromkeys(named, 1.0) or {c: self.refused(c) / chance for c in sorted(shows)}
+        for construct, new in blamed.items():
             self._set(construct, new)
 
     def _set(self, construct: str, chance: float) -> None:
