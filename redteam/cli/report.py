@@ -103,7 +103,8 @@ def baseline(
         typer.Option("--output", "-o", metavar="FILE", help="The baseline to write or update."),
     ] = _BASELINE,
     reason: Annotated[
-        str, typer.Option(metavar="TEXT", show_default=False, help="The reason for each new entry.")
+        str,
+        typer.Option(metavar="TEXT", show_default=False, help="For each entry that has no reason."),
     ] = "",
 ) -> None:
     """Accept what a run found, so that --baseline fails only on what is new."""

@@ -164,7 +164,7 @@ class Baseline:
         lost = {*run.unguarded, *self.vanished(run)}
         # Of an intent with several plain forms, a run may have tried only some.
         closed = {i for i, family in run.guarded.items() if family not in APART} - lost
-        gaps = [replace(gap, intents=_without(gap.intents, closed)) for gap in self.gaps]
+        gaps = [Gap(gap.reason or reason, _without(gap.intents, closed)) for gap in self.gaps]
         gaps.append(Gap(reason, _without(lost, self.unguarded)))
         guarded = {i: f for i, f in self.guarded.items() if i not in lost or f in APART}
         kept = replace(
@@ -185,7 +185,7 @@ class Baseline:
         return replace(wide, stopped=(self.stopped - through) | held)
 
     def _with_findings_of(self, run: Observed, reason: str) -> tuple[Accepted, ...]:
-        entries = {entry.id: entry for entry in self.accepted}
+        entries = {e.id: replace(e, reason=e.reason or reason) for e in self.accepted}
         groups = run.by_finding(each for each in run.bypasses if not self._entry_for(each))
         for finding in run.findings:
             if finding in groups or finding.kind not in BYPASSES:

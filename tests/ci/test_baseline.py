@@ -150,6 +150,14 @@ def test_an_update_keeps_reasons_and_drops_only_what_is_fixed(cli, run_of):
     assert reasons == {"backslash": ""} and "Fixed, and removed" in said
 
 
+def test_a_reason_that_was_forgotten_can_be_given_afterwards(cli, run_of):
+    run = run_of("a", BEFORE)
+    cli("baseline", run)
+    assert FILE.read_text().count('reason = ""') == 2
+    cli("baseline", run, "--reason=Known.")
+    assert cli("report", run, "--baseline", FILE).status == 0
+
+
 @pytest.mark.parametrize(
     "changes",
     [
