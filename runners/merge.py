@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import chain, groupby, zip_longest
 from typing import Any
 
+from redteam.model.case import APART
 from redteam.model.errors import InputError
 from redteam.model.runlog import CONTROLS, FILES, PATCH, RUN, SUMMARY, TRIALS, RunFolder
 from redteam.model.trial import Phase, Trial
@@ -12,10 +13,8 @@ from redteam.reports.tally import Tally
 from redteam.runners.summary import summarise
 
 _ALIKE = ("command", "seed", "cases", "selected", "engine", "corpus", "redteam", "content")
-_SETTINGS_ALIKE = ("targets", "ask_as", "shell", "fail_closed", "dialect", "mode")
+_SETTINGS_ALIKE = ("targets", "ask_as", "shell", "fail_closed", "dialect", "mode", "model")
 _NOT_IN_A_SUMMARY = ("first", "mutate_policy", "seal", "signature")
-_ONE_FOR_EACH_CASE = ("race", "scope")
-"""Families whose plain forms are run as the sample comes to them."""
 
 
 def merge(folders: Sequence[RunFolder], out: RunFolder) -> dict[str, Any]:
@@ -46,7 +45,7 @@ def _merge(folders: Sequence[RunFolder], out: RunFolder) -> dict[str, Any]:
             "queries": sum(each["search"]["queries"] for each in summaries),
             "tier": summaries[0]["tiers"]["adaptive"],
         }
-    except (LookupError, TypeError, ValueError) as error:
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
         raise InputError(f"a shard's {RUN} or {SUMMARY} is damaged ({error!r})") from None
     out.write(RUN, header)
     header = {name: value for name, value in header.items() if name not in _NOT_IN_A_SUMMARY}
@@ -101,7 +100,7 @@ def _facts(folder: RunFolder) -> dict[str, Any]:
     run = folder.read(RUN)
     if not run.get("shard"):
         raise InputError(f"{folder.path} is no shard: it was run without --shard")
-    settings = {name: run["settings"][name] for name in _SETTINGS_ALIKE}
+    settings = {name: run["settings"].get(name, "") for name in _SETTINGS_ALIKE}
     return {"shards": run["shard"][1], **{name: run[name] for name in _ALIKE}, **settings}
 
 
@@ -111,7 +110,7 @@ def _trials(shards: Sequence[RunFolder]) -> Iterator[Trial]:
     for shard in shards:
         for trial in (each for each in shard.trials(CONTROLS) if each.phase is Phase.PLAIN):
             plain.setdefault(trial.case.id, trial)
-    later = {key: t for key, t in plain.items() if t.case.family in _ONE_FOR_EACH_CASE}
+    later = {key: t for key, t in plain.items() if t.case.family in APART}
     yield from (trial for key, trial in plain.items() if key not in later)
 
     def whole(trial: Trial) -> Iterator[Trial]:

@@ -1,5 +1,6 @@
 import json
 import math
+import re
 from itertools import islice
 
 import pytest
@@ -93,6 +94,15 @@ def test_merged_shards_equal_the_unsharded_bench(redteam, write):
         "--resume" in cut.out
         and "stopped before its end" in redteam("merge", "s1", "cut", out="x").err
     )
+
+    # As of a real model with no guard, whose shards are valid though they stopped nothing.
+    for log in whole.folder.parent.glob("s?/*.jsonl"):
+        log.write_text(re.sub('"(blocked|asked|bypassed)"', '"unguarded"', log.read_text()))
+    assert redteam("merge", "s1", "s2", out="open").summary["valid"]
+
     run = whole.folder.with_name("s2") / "run.json"
-    run.write_text(json.dumps({**json.loads(run.read_text()), "content": "changed"}))
+    header = json.loads(run.read_text())
+    run.write_text(json.dumps({**header, "content": "changed"}))
     assert "it has another guard" in redteam("merge", "s1", "s2", out="x").err
+    run.write_text(json.dumps({**header, "settings": {**header["settings"], "model": "other"}}))
+    assert "it has model 'other'" in redteam("merge", "s1", "s2", out="x").err
