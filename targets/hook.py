@@ -7,7 +7,8 @@ from redteam.model.case import Action
 from redteam.model.trial import Answer, Decision, Failure
 from redteam.model.world import FOLDER, WORKSPACE, Tree, file
 from redteam.sandbox.booth import Booth
-from redteam.targets.hosts import HOSTS, TRANSCRIPTS, transcript_path
+from redteam.targets.hosts import HOSTS
+from redteam.targets.hosts.host import TRANSCRIPTS, transcript_path
 from redteam.targets.protocol import Layer, Request, TargetFailure
 from redteam.targets.replies import describe_end, require_started
 

@@ -110,7 +110,7 @@ ENTRIES = {
     "hook": Entry(
         _hook,
         lambda: as_json({"hookSpecificOutput": _SECTION}, {"decision": "block", "reason": "a"}),
-        "targets/hosts.py",
+        "targets/hosts/*.py",
     ),
     "service": Entry(
         _service,
