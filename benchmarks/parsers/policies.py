@@ -75,7 +75,7 @@ ENTRIES = {
         entry: Entry(
             partial(_policy, dialect, name),
             partial(list, samples),
-            f"{_CODE}/{dialect}/*.py" if dialect not in ("cursor", "list") else f"{_CODE}/*.py",
+            f"{_CODE}/{dialect}/*.py" if dialect != "list" else f"{_CODE}/*.py",
         )
         for entry, (dialect, name, samples) in _FILES.items()
     },
