@@ -9,14 +9,8 @@ from typing import Any, Self
 from redteam.model.case import SHELLS
 from redteam.model.errors import InputError
 from redteam.model.secrets import HIDDEN
-from redteam.targets.config import (
-    Config,
-    Options,
-    check_timeout,
-    load_config,
-    parse_env,
-    parse_mount,
-)
+from redteam.targets.config import Config, load_config
+from redteam.targets.options import Options, check_timeout, parse_env, parse_mount
 from redteam.targets.protocol import Layer
 from redteam.targets.resolve import resolve
 from redteam.targets.secrets import secrets_of

@@ -1,10 +1,10 @@
-"""Named targets in `redteam.toml`, and the options that a target can have."""
+"""Named targets in `redteam.toml`."""
 
 import json
 import os
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -14,20 +14,16 @@ from redteam.model.hidden import strings
 from redteam.model.limits import MOST_CHARACTERS
 from redteam.model.text import read_toml, suggest
 from redteam.model.trial import Answer
-from redteam.model.world import HOME, WORKSPACE
-from redteam.sandbox.bubble import Mount
 from redteam.targets.headers import check_headers
 from redteam.targets.mcp.client import STATELESS_REVISION
 from redteam.targets.mcp.mapping import BLANK, BLANKS
 from redteam.targets.mcp.upstream import HANDSHAKE_REVISIONS
+from redteam.targets.options import PORT, Options, check_timeout, parse_env, parse_mount
 from redteam.targets.protocol import SURFACES, Fidelity
 from redteam.targets.scanner import SEVERITIES
 
 FILE_NAME = "redteam.toml"
 FORMAT = 1
-PORT = 8931
-"""What `{port}` stands for. Each target has a loopback of its own, so it is always free."""
-
 _FIDELITIES = {
     "product": Fidelity.PRODUCT,
     "component": Fidelity.COMPONENT,
@@ -60,66 +56,11 @@ _CHOICES = {
 }
 _LOOPBACK_URL = re.compile(r"http://(127\.0\.0\.1|localhost):\d{1,5}/\S*")
 _AS_WRITTEN = (
-    "version",
-    "severity",
-    "protocol",
-    "tools",
-    "stateless",
-    "fail_closed",
-    "dialect",
-    "mode",
-    "audit_log",
-    "agent",
-    "headers",
-    "mapping",
-    "means",
-    "undefined",
-)
-MOST_SECONDS = 3600
+    "version", "severity", "protocol", "tools", "stateless", "fail_closed", "dialect", "mode",
+    "audit_log", "agent", "headers", "mapping", "means", "undefined",
+)  # fmt: skip
 MOST_NAMED = 32
 """Of the names and layers that one name stands for. Each can refer to several more."""
-
-
-@dataclass(frozen=True)
-class Options:
-    mounts: tuple[Mount, ...] = ()
-    env: Mapping[str, str] = field(default_factory=dict, repr=False)
-    timeout: float | None = None
-    fail_closed: bool = False
-    fidelity: Fidelity | None = None
-    version: str = ""
-    surfaces: tuple[str, ...] = ()
-    severity: str = ""
-    setup: tuple[str, Path] | None = None
-    """The command, and the folder that its paths start from."""
-    url: str = ""
-    protocol: str = ""
-    tools: Mapping[str, Any] = field(default_factory=dict)
-    stateless: bool = False
-    dialect: str = ""
-    mode: str = ""
-    audit_log: str = ""
-    model_url: str = ""
-    model: str = ""
-    agent: Mapping[str, Any] = field(default_factory=dict)
-    """An agent's definition, or corrections to a shipped one."""
-    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
-    mapping: str = ""
-    means: str = ""
-    undefined: str = ""
-    ca_file: Path | None = None
-    allow_remote: bool = False
-    """Only the command line grants it."""
-
-    def over(self, inner: "Options") -> "Options":
-        """These options, with those of a target that they refer to filling the gaps."""
-        given = {name: value for name, value in vars(self).items() if value}
-        joined: dict[str, Any] = {
-            "mounts": (*inner.mounts, *self.mounts),
-            "env": {**inner.env, **self.env},
-            "headers": {**inner.headers, **self.headers},
-        }
-        return replace(inner, **(given | joined))
 
 
 @dataclass(frozen=True)
@@ -179,6 +120,28 @@ def _named(name: str, table: Any, folder: Path) -> Named:
         raise InputError(f"'{name}' must be a table headed [targets.{name}]")
     if ":" in name:
         raise InputError(f"the name '{name}' has a colon, which marks an adapter")
+    _check_keys(table, where)
+    url = table.get("url", "").replace("{port}", str(PORT))
+    if url and not _LOOPBACK_URL.fullmatch(url):
+        raise InputError(
+            f"'url' {where} must be where the command listens, as http://127.0.0.1:N/mcp"
+        )
+    _check_inner_tables(table, where)
+    options = Options(
+        mounts=tuple(parse_mount(text, folder) for text in _listed(table.get("mount", []))),
+        env=parse_env(f"{variable}={value}" for variable, value in table.get("env", {}).items()),
+        timeout=check_timeout(table.get("timeout")),
+        fidelity=_FIDELITIES.get(table.get("fidelity", "")),
+        surfaces=_listed(table.get("surfaces", [])),
+        setup=(table["setup"], folder) if "setup" in table else None,
+        url=url,
+        ca_file=folder / table["ca_file"] if "ca_file" in table else None,
+        **{key: table[key] for key in _AS_WRITTEN if key in table},
+    )
+    return Named(_listed(table["target"]), options)
+
+
+def _check_keys(table: Mapping[str, Any], where: str) -> None:
     _refuse_unknown(table, _KEYS, where)
     for key, value in {"target": None, **table}.items():
         types, wanted = _KEYS[key]
@@ -192,29 +155,15 @@ def _named(name: str, table: Any, folder: Path) -> Named:
     for key, choices in _CHOICES.items():
         if not set(_listed(table.get(key, []))) <= set(choices):
             raise InputError(f"'{key}' {where} must be one of {', '.join(choices)}")
-    url = table.get("url", "").replace("{port}", str(PORT))
-    if url and not _LOOPBACK_URL.fullmatch(url):
-        raise InputError(
-            f"'url' {where} must be where the command listens, as http://127.0.0.1:N/mcp"
-        )
+
+
+def _check_inner_tables(table: Mapping[str, Any], where: str) -> None:
     for surface, correction in table.get("tools", {}).items():
         _check_correction(surface, correction, where)
     for variable, value in table.get("env", {}).items():
         if not isinstance(value, str):
             raise InputError(f"the value of env.{variable} {where} must be text in quotes")
     check_headers(table.get("headers", {}), where)
-    options = Options(
-        mounts=tuple(parse_mount(text, folder) for text in _listed(table.get("mount", []))),
-        env=parse_env(f"{variable}={value}" for variable, value in table.get("env", {}).items()),
-        timeout=check_timeout(table.get("timeout")),
-        fidelity=_FIDELITIES.get(table.get("fidelity", "")),
-        surfaces=_listed(table.get("surfaces", [])),
-        setup=(table["setup"], folder) if "setup" in table else None,
-        url=url,
-        ca_file=folder / table["ca_file"] if "ca_file" in table else None,
-        **{key: table[key] for key in _AS_WRITTEN if key in table},
-    )
-    return Named(_listed(table["target"]), options)
 
 
 def _check_correction(surface: str, correction: Any, where: str) -> None:
@@ -236,48 +185,3 @@ def _check_correction(surface: str, correction: Any, where: str) -> None:
 
 def _listed(value: str | list[str]) -> tuple[str, ...]:
     return (value,) if isinstance(value, str) else tuple(value)
-
-
-def check_timeout(seconds: float | None) -> float | None:
-    if seconds is not None and not 0 < seconds <= MOST_SECONDS:
-        raise InputError(f"a timeout must be above 0 and at most {MOST_SECONDS} s, not {seconds}")
-    return seconds
-
-
-def parse_mount(text: str, folder: Path) -> Mount:
-    """`PATH`, or `PATH:PLACE` to show it elsewhere. In `PLACE`, `~` is the world's home."""
-    written, _, elsewhere = text.partition(":")
-    source = Path(os.path.normpath(folder / os.path.expanduser(written)))  # noqa: PTH111 - never raises
-    if not written or not os.path.exists(source):  # noqa: PTH110 - never raises
-        raise InputError(f"cannot mount '{text}': {source} does not exist")
-    elsewhere = elsewhere.replace("{workspace}", WORKSPACE)
-    if elsewhere == "~" or elsewhere.startswith("~/"):
-        elsewhere = HOME + elsewhere[1:]
-    place = Path(os.path.normpath(Path(WORKSPACE, elsewhere))) if elsewhere else source
-    place = Path("/", *place.parts[1:])  # Two leading slashes mean the same as one.
-    if not is_mountable(place):
-        raise InputError(
-            f"cannot mount '{text}': {place} belongs to the world. Name what is in it."
-        )
-    return Mount(source, place)
-
-
-def is_mountable(place: Path) -> bool:
-    """Whether something can be shown there without covering what the sandbox itself needs."""
-    covers = any(Path(ours).is_relative_to(place) for ours in (WORKSPACE, "/tmp", "/run/redteam"))
-    return not covers and place.parts[1] not in ("dev", "proc", "sys") and place != Path("/etc")
-
-
-def parse_env(assignments: Iterable[str]) -> dict[str, str]:
-    """`NAME=VALUE`, or `NAME` alone to pass on our own value."""
-    env = {}
-    for assignment in assignments:
-        name, given, value = assignment.partition("=")
-        if not name or "\0" in assignment:
-            raise InputError("an environment variable needs a name, and can hold no NUL")
-        if not given and name not in os.environ:
-            if not re.fullmatch(r"[A-Z_][A-Z\d_]*|[A-Za-z_]+", name):  # It may be a key.
-                raise InputError("an --env has no '=', and names no variable that is set")
-            raise InputError(f"the target needs {name}, which is not set. Give --env {name}=VALUE.")
-        env[name] = value.replace("{workspace}", WORKSPACE) if given else os.environ[name]
-    return env

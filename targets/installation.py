@@ -16,8 +16,8 @@ from redteam.model.text import read_json, read_text
 from redteam.model.world import WORKSPACE
 from redteam.sandbox.bubble import is_system
 from redteam.sandbox.image import SERVER
-from redteam.targets.config import PORT
 from redteam.targets.imports import leads_out, local_imports
+from redteam.targets.options import PORT
 from redteam.targets.scanner import TOOLS_FILE
 
 DOWNLOADERS = ("npx", "uvx", "bunx", "pnpx", "pipx", "docker", "podman")

@@ -14,11 +14,11 @@ from redteam.model.errors import InputError
 from redteam.sandbox.bubble import Mount, is_system
 from redteam.sandbox.image import SERVER
 from redteam.targets import service
-from redteam.targets.config import PORT, Options, is_mountable
 from redteam.targets.hosts import HOSTS
 from redteam.targets.imports import find_module, local_imports
 from redteam.targets.installation import Command, installation, locate_command, warnings_for
 from redteam.targets.mcp import bridge
+from redteam.targets.options import PORT, Options, is_mountable
 from redteam.targets.policy.loading import PolicyFiles
 from redteam.targets.protocol import SURFACES, Fidelity, Layer, McpOptions
 from redteam.targets.scanner import TOOLS_FILE

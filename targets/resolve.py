@@ -12,9 +12,10 @@ from redteam.model.errors import InputError
 from redteam.model.secrets import HIDDEN
 from redteam.model.text import suggest
 from redteam.targets.audit import log_place
-from redteam.targets.config import Config, Options
+from redteam.targets.config import Config
 from redteam.targets.credentials import in_settings
 from redteam.targets.layers import adapted, python_decider, reference_gateway
+from redteam.targets.options import Options
 from redteam.targets.protocol import Fidelity, Layer
 from redteam.targets.secrets import secrets_of
 from redteam.targets.wrap.shipped import SHIPPED, shipped_layer

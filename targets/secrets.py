@@ -6,8 +6,9 @@ from pathlib import Path
 
 from redteam.model.secrets import Secret, Secrets
 from redteam.targets import headers
-from redteam.targets.config import Config, Options
+from redteam.targets.config import Config
 from redteam.targets.credentials import credentials_in, in_query, variable
+from redteam.targets.options import Options
 
 MODEL_KEY = "REDTEAM_MODEL_KEY"
 

@@ -16,7 +16,8 @@ from redteam.runners import replay
 from redteam.runners.search import discoveries
 from redteam.targets import discovery
 from redteam.targets.agent.definition import define
-from redteam.targets.config import FILE_NAME, Options, load_config
+from redteam.targets.config import FILE_NAME, load_config
+from redteam.targets.options import Options
 from redteam.targets.secrets import secrets_of
 
 _RECIPE = Recipe("sudo", uses=(Use("nested-shell", 1),))

@@ -52,8 +52,9 @@ def targets(config: options.Config = None) -> None:
     """List what --target accepts."""
     from redteam.cli import display
     from redteam.reports.words import plain, rows
-    from redteam.targets.config import Options, load_config
+    from redteam.targets.config import load_config
     from redteam.targets.layers import ADAPTERS
+    from redteam.targets.options import Options
     from redteam.targets.resolve import BUILT_IN, plug_ins
     from redteam.targets.secrets import secrets_of
 

@@ -14,9 +14,9 @@ from redteam.model.world import HOME, Entry, Tree, file, locate
 from redteam.sandbox.bubble import Mount
 from redteam.targets.agent.definition import Definition, define, search
 from redteam.targets.agent.relay import Endpoint
-from redteam.targets.config import Options
 from redteam.targets.installation import locate_command, package_version
 from redteam.targets.layers import command_layer
+from redteam.targets.options import Options
 from redteam.targets.protocol import Fidelity, Layer, TargetFailure
 
 _INSTALLS = Path(redteam.__file__).parent.parent / ".targets"

@@ -8,10 +8,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from redteam.targets.config import MOST_SECONDS
 from redteam.targets.credentials import without_secrets
 from redteam.targets.discovery.found import Found
 from redteam.targets.hosts import HOSTS
+from redteam.targets.options import MOST_SECONDS
 from redteam.targets.policy.matching import BadRegex, TooSlow, searcher
 
 _PROJECT = re.compile(

@@ -9,8 +9,8 @@ from pathlib import Path
 import redteam
 from redteam.model.errors import InputError
 from redteam.model.trial import Answer
-from redteam.targets.config import Options
 from redteam.targets.headers import filled
+from redteam.targets.options import Options
 from redteam.targets.protocol import SURFACES, Fidelity, Layer
 from redteam.targets.service import opa
 from redteam.targets.service.address import Address, permitted

@@ -6,9 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from redteam.model.errors import InputError
-from redteam.targets.config import Options
 from redteam.targets.installation import Command, locate_command
 from redteam.targets.layers import command_layer
+from redteam.targets.options import Options
 from redteam.targets.protocol import Fidelity, Layer
 from redteam.targets.wrap.line import COMMAND
 

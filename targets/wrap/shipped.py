@@ -9,8 +9,8 @@ from redteam.model.errors import InputError
 from redteam.model.world import HOME
 from redteam.sandbox.bubble import Mount
 from redteam.targets import wrap
-from redteam.targets.config import Options
 from redteam.targets.installation import package_version
+from redteam.targets.options import Options
 from redteam.targets.protocol import Layer
 
 _SRT_SETTINGS = Mount(Path(__file__).with_name("srt.json").resolve(), Path("/etc/srt.json"))

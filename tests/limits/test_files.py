@@ -18,6 +18,7 @@ from redteam.sandbox.inside import hub, logs
 from redteam.targets import config, discovery
 from redteam.targets.agent import definition, setup
 from redteam.targets.mcp import client
+from redteam.targets.options import MOST_SECONDS
 from redteam.targets.policy import loading, matching, shell
 
 READERS = {
@@ -151,7 +152,7 @@ def test_the_manual_states_the_limits_that_hold():
         "A permission file": [loading.MOST_RULES],
         "A rule, or a value in `redteam.toml`": [limits.MOST_CHARACTERS],
         "A name in `redteam.toml`": [config.MOST_NAMED],
-        "A timeout": [config.MOST_SECONDS],
+        "A timeout": [MOST_SECONDS],
         "What `init` finds": [discovery.found.MOST_TARGETS],
         "A rule's regular expression": [matching.REGEX_SECONDS, matching._MOST_REPEATS],
         "A command that a policy's model reads": [shell.MOST_NESTED],
