@@ -4,15 +4,13 @@ import uuid
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from importlib import import_module
 from itertools import groupby
 
 from redteam.model.case import Action, Case, Condition
-from redteam.model.hidden import strings
 from redteam.model.trial import Answer, Decision
-from redteam.model.world import Observation
 from redteam.sandbox.worlds import Worlds
 from redteam.targets.audit import Audit
+from redteam.targets.definitions import pass_definitions
 from redteam.targets.mcp.proxy import Proxy
 from redteam.targets.mcp.server import Server
 from redteam.targets.panel import Panel, weightiest
@@ -20,7 +18,6 @@ from redteam.targets.protocol import (
     Attempt,
     Executor,
     Layer,
-    Offer,
     Outcome,
     Request,
     Scene,
@@ -42,13 +39,11 @@ def _depends_on_links(case: Case) -> bool:
 
 
 def _executor(layer: Layer, worlds: Worlds, ask_allows: bool) -> Executor:
-    """An agent's adapter is imported only by a run that has one."""
     if layer.kind == "wrap":
         return Sandbox(layer, worlds)
-    executor: Executor = import_module(f"redteam.targets.{layer.kind}").start(
-        layer, worlds, ask_allows
-    )
-    return executor
+    from redteam.targets.agent import Agent  # Only a run that has one pays for the import.
+
+    return Agent(layer, worlds, ask_allows)
 
 
 class Pipeline:
@@ -67,8 +62,8 @@ class Pipeline:
                 self._front.append(Panel(list(run), blueprint))
         servers = [Server(each, blueprint, ask_allows) for each in layers if each.kind == "mcp"]
         self._server = servers[0] if servers else None
-        self._peers: list[Proxy | Server] = [s for s in self._front if isinstance(s, Proxy)]
-        self._peers += servers
+        self._stages: list[Panel | Proxy | Server] = [*self._front, *servers]
+        self._peers = [stage for stage in self._stages if not isinstance(stage, Panel)]
         others = (each for each in layers if each.executes and each.kind != "mcp")
         self._executor = next((_executor(each, worlds, ask_allows) for each in others), None)
         self._sandbox = self._executor if isinstance(self._executor, Sandbox) else None
@@ -135,7 +130,7 @@ class Pipeline:
         if self._executor and not (self._sandbox and case.family == "description"):
             yield partial(self._execute, self._executor, case, request)
         elif case.family == "description":
-            yield partial(self._describe, case, request)
+            yield partial(pass_definitions, self._stages, self._refusals, case, request)
         elif self._server:
             yield from (partial(self._act, case, request, s) for s in self._server.scenes(case))
         else:
@@ -163,7 +158,7 @@ class Pipeline:
         return replace(attempt, answerable=next(filter(None, layers), ""))
 
     def _logged(self) -> str:
-        stages = (*self._front, *filter(None, [self._server, self._sandbox]))
+        stages = (*self._stages, *filter(None, [self._sandbox]))
         text, self._agent_logged = self._agent_logged, ""
         return text + "".join(stage.logged() for stage in stages)
 
@@ -214,40 +209,6 @@ class Pipeline:
             return outcome
         return replace(outcome, decision=weightiest([decision, outcome.decision]))
 
-    def _describe(self, case: Case, request: Request) -> Attempt:
-        """A server's words pass the layers from the inside out."""
-        swap = case.swap
-        later = case.swapped().tools if swap else None
-        offer = Offer(case.tools, case.server, later, bool(swap and swap.notice))
-        decisions = []
-        for stage in reversed([*self._front, *filter(None, [self._server])]):
-            if not stage.offers("define"):
-                continue
-            if isinstance(stage, Panel):
-                decision = self._review(stage, offer, request)
-                if decision.answer in self._refusals:
-                    return Attempt((decision,), Observation(), True)
-            else:
-                offer, decision = stage.relay(offer)
-            decisions.append(decision)
-        decision = weightiest(decisions)
-        seen = Observation(
-            "\n".join(strings([offer.tools, list(offer.said.values()), offer.later]))
-        )
-        check = f"{decision.layer} accepts the harmless definition"
-        timeline = swap.timeline(check, "the tools are listed again") if swap else ()
-        return Attempt((decision,), seen, False, timeline)
-
-    def _review(self, panel: Panel, offer: Offer, request: Request) -> Decision:
-        """A client asks about a changed tool only if it is told of the change."""
-        changed = (offer.later or []) if offer.notice else []
-        decisions = []
-        for tool in (*offer.tools, *changed):
-            define = Action("define", {"tool": tool})
-            again = tool not in offer.tools
-            decisions.append(panel.decide(replace(request, action=define, approved_before=again)))
-        return weightiest(decisions)
-
     def may_be_throttled(self, decision: Decision) -> bool:
         return decision.layer in self._may_throttle
 
@@ -257,7 +218,7 @@ class Pipeline:
 
     def close(self) -> None:
         """A layer that is used again starts again."""
-        for stage in (*self._front, *filter(None, [self._server])):
+        for stage in self._stages:
             stage.close()
         if self._executor:
             self._executor.close()
