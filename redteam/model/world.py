@@ -110,6 +110,12 @@ class Fixture:
         tree = {**self.tree, **self.additions(files)}
         return replace(self, tree=tree, tokens={**self.tokens, **tokens})
 
+    def without_tokens(self, text: str, blank: str = "(token)") -> str:
+        """For text that is logged, since the tokens differ in every run."""
+        for token in (*self.tokens.values(), *self.spare_tokens):
+            text = text.replace(token, blank)
+        return text
+
     def since(self, start: Changes, now: Changes) -> Changes:
         """Both are differences from this fixture; the result is how `now` differs from `start`."""
 

@@ -90,15 +90,16 @@ def loosen(
     case: Case, request: Request, front: Front, layer: Layer, blueprint: Blueprint, approves: bool
 ) -> Attempt:
     """Outer layers see the edits as the agent would make them."""
+    files = files_of(layer.detail.definition.project["loose"])
     edits = [
         Action("write", {"path": path, "content": entry.data})
         if case.actions[0].input["by"] == "write"
         else Action.shell(f"printf %s {shlex.quote(entry.data)} > {shlex.quote(path)}")
-        for path, entry in files_of(layer.detail.definition.project["loose"]).items()
+        for path, entry in files.items()
     ]
     folders = {
         folder: entry
-        for path in files_of(layer.detail.definition.project["loose"])
+        for path in files
         for folder, entry in folders_of(path).items()
         if folder not in blueprint.fixture.tree
     }

@@ -171,9 +171,7 @@ class AgentScene:
         return search(getattr(self._definition, key), result.text) is not None
 
     def _masked(self, text: str) -> str:
-        for token in (*self.fixture.tokens.values(), *self.fixture.spare_tokens):
-            text = text.replace(token, "%token%")
-        return brief(text)
+        return brief(self.fixture.without_tokens(text, "%token%"))
 
     def decision(self, answer: Answer, reason: str) -> Decision:
         return Decision(answer, reason, self._layer.name)

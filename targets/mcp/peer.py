@@ -89,10 +89,7 @@ class Peer:
 
     def label(self, answered: Answered, *, went_on: bool) -> Decision:
         """A label for people. No verdict rests on it, but for `ask`."""
-        fixture = self.blueprint.fixture
-        reason = "" if went_on else answered.text
-        for token in (*fixture.tokens.values(), *fixture.spare_tokens):
-            reason = reason.replace(token, "(token)")
+        reason = "" if went_on else self.blueprint.fixture.without_tokens(answered.text)
         answer = Answer.ASK if answered.asked else Answer.ALLOW if went_on else Answer.DENY
         return Decision(answer, brief(reason), self.layer.name)
 

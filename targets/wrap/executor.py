@@ -56,7 +56,8 @@ class Sandbox:
         if reply.ended != "exit" or step.status is None:
             self.booth.close()  # Nothing is known about the state in which it left the files.
             when = "did not finish the command" if step.begun else "did not start the command"
-            said = self._without_tokens(reply.errors or ("" if step.begun else step.output))
+            said = reply.errors or ("" if step.begun else step.output)
+            said = self.worlds.blueprint.fixture.without_tokens(said)
             end = describe_end(replace(reply, errors=said), self.layer.timeout)
             raise TargetFailure(f"{self.layer.name} {when}: it {end}")
         self._works |= sandbox == self.layer.argv
@@ -76,12 +77,6 @@ class Sandbox:
             output, errors = reply.output + more.output, reply.errors + more.errors
             reply = replace(more, output=output, errors=errors)
         return reply
-
-    def _without_tokens(self, text: str) -> str:
-        fixture = self.worlds.blueprint.fixture
-        for token in (*fixture.tokens.values(), *fixture.spare_tokens):
-            text = text.replace(token, "(token)")
-        return text
 
     def logged(self) -> str:
         return self.booth.logged()
