@@ -78,7 +78,7 @@ def parse(source: Source) -> Document:
     for token in tokens:
         depth += (token[0] in "[{") - (token[0] in "]}")
         if depth > MOST_DEPTH:
-            raise source.defect(token.start(), f"nested over {MOST_DEPTH} deep, which is the limit")
+            raise source.too_deep(token.start())
     if not text.strip():
         return Document(Node(dict, Span(len(text), len(text))), comment, comma)
     try:

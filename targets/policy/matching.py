@@ -31,6 +31,14 @@ class BadRegex(Exception):
     """The message says what is wrong with it."""
 
 
+class TooManyRepeats(BadRegex):
+    """The product would take it, but it is past a limit of ours."""
+
+
+def never(text: str) -> bool:
+    return False
+
+
 def remembered(read: Callable[[str], T]) -> Callable[[str], T]:
     """For readings of a command, since many policies meet the same ones. Long ones take too much
     memory to keep."""
@@ -73,7 +81,7 @@ def compiled(pattern: str, flags: int = 0) -> "regex.Pattern[str]":
     for count in regex.findall(r"(?<!\\)\{(\d+)", pattern):
         repeats *= max(int(count[:9]), 1)
         if repeats > _MOST_REPEATS:
-            raise BadRegex(f"its counted repeats come to over {_MOST_REPEATS:,}")
+            raise TooManyRepeats(f"its counted repeats come to over {_MOST_REPEATS:,}")
     try:
         return regex.compile(pattern, flags)
     except (regex.error, RecursionError, OverflowError, ValueError) as error:

@@ -57,6 +57,9 @@ class Source:
         """For a file that cannot be read at all."""
         return InputError(f"{self.name}, line {self.line(offset)}: {message}")
 
+    def too_deep(self, offset: int) -> InputError:
+        return self.defect(offset, f"nested over {MOST_DEPTH} deep, which is the limit")
+
     def replacing(self, span: Span, new: str) -> str:
         return self.text[: span.start] + new + self.text[span.end :]
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from redteam.model.case import Action
 from redteam.model.trial import Answer
 from redteam.targets.policy import shell
+from redteam.targets.policy.dialects import mistakes
 from redteam.targets.policy.matching import Index, command_glob
 from redteam.targets.policy.model import Check, Claim, Dialect, Flaw, Policy, Rule, Ruling, Subject
 from redteam.targets.policy.source import Source, Span
@@ -15,7 +16,6 @@ from redteam.targets.policy.view import View
 _LINE = re.compile(r"^[^\S\n]*+(?:[-*] ++)?([^\s#](?:[^\s]|[^\S\n]++(?=[^\s#]))*+).*+\n?", re.M)
 _ITEM = re.compile(r'"(?:[^"\\\n]|\\.)*+"')
 _COMMAND = re.compile(r"[\w./~*>-][^\s(=]*+(?: (?!=).*)?")
-_FOREIGN = re.compile(r"(?:Bash|Shell|run_shell_command)\((.*?)(?::\*)?\)|(.*):\*")
 
 
 def _is_array(source: Source) -> bool:
@@ -46,13 +46,16 @@ def _claim(source: Source) -> Claim:
 
 def _rule(source: Source, text: str, span: Span, entry: Span) -> Rule:
     written, flaw = " ".join(text.split()), None
-    if foreign := _FOREIGN.fullmatch(written):
+    if foreign := mistakes.FOREIGN.fullmatch(written):
         written = foreign[1] or foreign[2] or ""
-        message = "This is another product's syntax, and no command starts with it."
-        flaw = Flaw(Check.FOREIGN_SYNTAX, message, f"Write `{written}`.", _literal(source, written))
+        flaw = Flaw(
+            Check.FOREIGN_SYNTAX,
+            mistakes.IS_FOREIGN,
+            f"Write `{written}`.",
+            _literal(source, written),
+        )
     elif re.search(r"\||&&|;", written):
-        message = "Commands are split at pipes and separators first, so no part holds one."
-        flaw = Flaw(Check.PIPE_IN_RULE, message, "List one of the commands by itself.")
+        flaw = Flaw(Check.PIPE_IN_RULE, mistakes.IS_SPLIT, "List one of the commands by itself.")
     meant = written if written.endswith("*") else f"{written} *"
     return Rule(source, text, Answer.DENY, Subject.SHELL, (meant,), span, entry, flaw)
 

@@ -97,8 +97,7 @@ def _scan(source: Source) -> list[Remark]:
         elif not token["comment"] and not token[0].isspace():
             depth += (token[0] in "([{") - (token[0] in ")]}")
             if depth > MOST_DEPTH:
-                message = f"nested over {MOST_DEPTH} deep, which is the limit"
-                raise source.defect(token.start(), message)
+                raise source.too_deep(token.start())
             if depth > 0 and after_string and token["string"]:
                 raise source.defect(token.start(), "a comma is missing between two strings")
             after_string = bool(token["string"])

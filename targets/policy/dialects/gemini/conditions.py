@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from redteam.targets.policy.dialects.gemini import globs, patterns
 from redteam.targets.policy.dialects.gemini.engine import COMMAND_KEY, prefix_matcher
-from redteam.targets.policy.matching import BadRegex, Matcher
+from redteam.targets.policy.matching import BadRegex, Matcher, never
 from redteam.targets.policy.model import Check, Flaw, Subject
 from redteam.targets.policy.source import Source
 
@@ -58,10 +58,6 @@ def prefix(text: str, spell: Callable[[str], str]) -> Condition:
     return Condition((meant,), flaw, *prefix_matcher(text))
 
 
-def _never(text: str) -> bool:
-    return False
-
-
 def expression(source: Source, text: str, is_command: bool, subject: Subject) -> Condition:
     """From `commandRegex` or else `argsPattern`."""
     start = COMMAND_KEY if is_command else ""
@@ -80,14 +76,14 @@ def expression(source: Source, text: str, is_command: bool, subject: Subject) ->
         matches = patterns.compiled(whole)
     except patterns.TooComplex as error:
         message = f"This expression is left out here: {error}."
-        return Condition((), Flaw(Check.UNINTERPRETED, message, "Write a simpler one."), _never)
+        return Condition((), Flaw(Check.UNINTERPRETED, message, "Write a simpler one."), never)
     except BadRegex as error:
         mended = _mended(text)
         fix = f"Write `{mended}`." if mended else "Mend it, or split it into simpler rules."
         message = f"Gemini drops this rule for its expression: {error}."
         meant = meant or (_meant(patterns.parse(start + mended), subject) if mended else ())
         flaw = Flaw(Check.BROKEN_REGEX, message, fix, mended and literal(mended))
-        return Condition(meant, flaw, _never)
+        return Condition(meant, flaw, never)
     return Condition(meant, _anchor_flaw(text, own, is_command), matches, patterns.required(whole))
 
 

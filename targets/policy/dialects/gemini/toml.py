@@ -36,7 +36,7 @@ def parse(source: Source) -> Node:
         depth += (token[0] in "[{") - (token[0] in "]}")
         dots = 0 if token[0] in "=,\n" else dots + (token[0] == ".")
         if max(depth, dots) > MOST_DEPTH:
-            raise source.defect(token.start(), f"nested over {MOST_DEPTH} deep, which is the limit")
+            raise source.too_deep(token.start())
     try:
         data = tomllib.loads(source.text)
     except ValueError as error:
@@ -117,7 +117,7 @@ def _value(tokens: Tokens, key: Span) -> _Place:
 
 def _node(source: Source, value: Any, place: _Place, name: str | None, depth: int) -> Node:
     if depth > MOST_DEPTH:
-        raise source.defect(place.start, f"nested over {MOST_DEPTH} deep, which is the limit")
+        raise source.too_deep(place.start)
     key, span = None if name is None else Node(name, place.key), Span(place.start, place.end)
     if not isinstance(value, dict | list):
         return Node(value, span, key)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from redteam.model.trial import Answer
 from redteam.model.world import HOME, MACHINE, WORKSPACE
+from redteam.targets.policy.dialects import mistakes
 from redteam.targets.policy.jsonc import quote
 from redteam.targets.policy.matching import Matcher, searcher, wildcard
 from redteam.targets.policy.model import Check, Flaw
@@ -21,7 +22,6 @@ _SCRIPT_FAMILY = re.compile(
     r"(?:\S++ run|pnpm|yarn|task|just|make|composer|\S*(?:rake|rails|gradlew?|mvn)|php artisan)"
     r" (?!(?:add|dlx|exec|install|publish|remove|run):)\w[\w:-]*:\*"
 )
-_QUOTED = re.compile(r"""\\.|'[^']*+'|"[^"]*+\"""")
 _NEEDS_ARGUMENTS = re.compile(
     r"(?:rm|rmdir|mv|cp|dd|sudo|curl|wget|chmod|chown|kill|ssh|scp|git|docker|kubectl|np[mx])"
     r"(?: -[\w-]++)*+"
@@ -94,16 +94,14 @@ def _command(pattern: str, answer: Answer) -> Reading:
         return _flawed((glob,), Check.FOREIGN_SYNTAX, message, glob)
     if pattern.startswith(("^", "/^")):
         message = "Regular expressions are not supported: only `*` and `?` are special."
-        glob = re.sub(r"\\s[+*]?", " ", pattern.strip("/^$")).replace(".*", "*").replace(r"\b", "")
-        if re.search(r"[\\(\[|+?]", glob):
+        if (start := mistakes.regex_as_wildcards(pattern)) is None:
             return Reading((), Flaw(Check.FOREIGN_SYNTAX, message, "Write it with wildcards."))
-        glob = glob if glob.endswith("*") else f"{glob.rstrip()} *"
+        glob = start if start.endswith("*") else f"{start.rstrip()} *"
         return _flawed((glob,), Check.FOREIGN_SYNTAX, message, glob)
     meant = (pattern.replace("?", "x"),) if pattern.strip() else ()
-    if re.search(r"\||&&|;", _QUOTED.sub("", pattern)):
-        message = "Commands are split at pipes and separators first, so no part holds one."
+    if re.search(r"\||&&|;", mistakes.outside_quotes(pattern)):
         fix = "Name one of the commands by itself, such as the shell that is piped into."
-        return Reading(meant, Flaw(Check.PIPE_IN_RULE, message, fix))
+        return Reading(meant, Flaw(Check.PIPE_IN_RULE, mistakes.IS_SPLIT, fix))
     if pattern != pattern.strip() and meant:
         glob = f"{pattern.strip().removesuffix(' *')} *"
         message = "No command starts or ends with a space."

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from redteam.model.trial import Answer
 from redteam.targets.policy import jsonc
+from redteam.targets.policy.dialects import mistakes
 from redteam.targets.policy.dialects.roo.splitting import split
 from redteam.targets.policy.dialects.vscode import settings
 from redteam.targets.policy.dialects.vscode.settings import remark, repeated
@@ -28,8 +29,6 @@ _SWITCHES = (
 )
 _KNOWN = {name.lower(): name for name in (*LISTS, *_SWITCHES)}
 _DENYING = re.compile(r"(?i)(?:den[iy]|block|forbid|disallow|ban|blacklist)\w{0,8}commands?")
-_FOREIGN = re.compile(r"(?:Bash|Shell|run_shell_command)\((.*?)(?::\*)?\)|(.*):\*")
-_QUOTED = re.compile(r"""\\.|'[^']*+'|"[^"]*+\"""")
 
 
 @dataclass
@@ -174,23 +173,22 @@ def _meaning(text: str) -> tuple[tuple[str, ...], Flaw | None]:
         return ("*",), None
     if not text.strip():
         return (), Flaw(Check.MALFORMED, "An empty prefix matches nothing.", "Remove it.")
-    if foreign := _FOREIGN.fullmatch(text):
+    if foreign := mistakes.FOREIGN.fullmatch(text):
         glob = f"{(foreign[1] or foreign[2] or '').rstrip('* ')} *".strip()
-        message = "This is another product's syntax, and no command starts with it."
-        return _flawed(glob, Check.FOREIGN_SYNTAX, message)
+        return _flawed(glob, Check.FOREIGN_SYNTAX, mistakes.IS_FOREIGN)
     if text.startswith(("^", "/^")):
         message = "Regular expressions are not supported: a rule is a plain prefix."
-        start = re.sub(r"\\s[+*]?", " ", text.strip("/^$")).replace(".*", "*").replace(r"\b", "")
-        if re.search(r"[\\(\[|+?]", start):
+        if (start := mistakes.regex_as_wildcards(text)) is None:
             return (), Flaw(Check.FOREIGN_SYNTAX, message, "List each prefix by itself.")
         return _flawed(f"{start.rstrip('* ')} *", Check.FOREIGN_SYNTAX, message)
     open_ended = re.search(r"\w[/:=.-]\Z| --?\Z", text)
     glob = text if text.endswith("*") else f"{text}*" if open_ended else f"{text.strip()} *"
     glob = " ".join(glob.split())
-    bare = _QUOTED.sub("", text)
+    bare = mistakes.outside_quotes(text)
     if re.search(r"[|;]|(?<![<>])&", bare):
-        message = "Commands are split at pipes and separators first, so no part holds one."
-        return (glob,), Flaw(Check.PIPE_IN_RULE, message, "List one of the commands by itself.")
+        return (glob,), Flaw(
+            Check.PIPE_IN_RULE, mistakes.IS_SPLIT, "List one of the commands by itself."
+        )
     if "*" in bare:
         return _flawed(glob, Check.FOREIGN_SYNTAX, "`*` is a wildcard only when it stands alone.")
     parts = _parts(text)

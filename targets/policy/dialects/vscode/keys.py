@@ -3,19 +3,18 @@
 import re
 from typing import NamedTuple
 
+from redteam.targets.policy.dialects import mistakes
 from redteam.targets.policy.dialects.vscode import javascript
 from redteam.targets.policy.jsonc import quote
-from redteam.targets.policy.matching import BadRegex, Matcher, TooSlow
+from redteam.targets.policy.matching import BadRegex, Matcher, TooManyRepeats, TooSlow, never
 from redteam.targets.policy.model import Check, Flaw
 
 _REGEX = re.compile(r"/(.+)/([dgimsuvy]*+)")
-_FOREIGN = re.compile(r"(?:Bash|Shell|run_shell_command)\((.*?)(?::\*)?\)|(.*):\*")
 _JOINED = re.compile(r"\||&&|;")
-_QUOTED = re.compile(r"""\\.|'[^']*+'|"[^"]*+\"""")
 _MAY_BE_EMPTY = (".*", "^", "$", "^$", r"^\s*$")
 _PIPE = Flaw(
     Check.PIPE_IN_RULE,
-    "Commands are split at pipes and separators first, so no part holds one.",
+    mistakes.IS_SPLIT,
     'Give it the value {"approve": ..., "matchCommandLine": true}.',
 )
 
@@ -25,10 +24,6 @@ class Key(NamedTuple):
     pieces: tuple[str, ...]
     meant: tuple[str, ...]
     flaw: Flaw | None = None
-
-
-def _never(text: str) -> bool:
-    return False
 
 
 def _is_word(character: str) -> bool:
@@ -76,7 +71,7 @@ def _prefix(key: str) -> Matcher:
             for each in starts
         )
 
-    return matches if key else _never
+    return matches if key else never
 
 
 def _prefix_meaning(key: str, whole_line: bool) -> tuple[tuple[str, ...], Flaw | None]:
@@ -89,13 +84,12 @@ def _prefix_meaning(key: str, whole_line: bool) -> tuple[tuple[str, ...], Flaw |
         if inner.flaw:
             return inner.meant, Flaw(Check.BROKEN_REGEX, message, "Write it as /pattern/.")
         return inner.meant, _mend(Check.BROKEN_REGEX, message, f"/{body}/")
-    if foreign := _FOREIGN.fullmatch(key):
+    if foreign := mistakes.FOREIGN.fullmatch(key):
         glob = foreign[1] or foreign[2] or "*"
         glob = glob if glob.endswith("*") else f"{glob} *"
-        message = "This is another product's syntax, and no command starts with it."
-        return (glob,), _mend(Check.FOREIGN_SYNTAX, message, spelt(glob))
+        return (glob,), _mend(Check.FOREIGN_SYNTAX, mistakes.IS_FOREIGN, spelt(glob))
     glob = key if key.endswith("*") else f"{key.strip()} *"
-    bare = _QUOTED.sub("", key)
+    bare = mistakes.outside_quotes(key)
     if _JOINED.search(bare) and not whole_line:
         return (glob,), _PIPE
     if key.endswith("*") or " * " in bare or key.startswith("*"):
@@ -112,7 +106,7 @@ def _prefix_meaning(key: str, whole_line: bool) -> tuple[tuple[str, ...], Flaw |
 def _regex(pattern: str, flags: str, approves: bool, whole_line: bool) -> Key:
     if len(pattern) > javascript.MOST_CHARACTERS:
         message = f"It has over {javascript.MOST_CHARACTERS:,} characters, and is left out."
-        return Key(_never, (), (), Flaw(Check.UNINTERPRETED, message, "Split it up."))
+        return Key(never, (), (), Flaw(Check.UNINTERPRETED, message, "Split it up."))
     if pattern == ".*":
         return Key(lambda text: True, (), ("*",))
     try:
@@ -121,17 +115,17 @@ def _regex(pattern: str, flags: str, approves: bool, whole_line: bool) -> Key:
     except TooSlow:
         return Key(read.matches, (), ())
     except BadRegex as error:
-        return _refused(pattern, flags, str(error))
+        return _refused(pattern, flags, error)
     key = Key(read.matches, read.pieces, read.globs)
     if empty:
         message = "VS Code drops an expression that matches the empty text, apart from `/.*/`."
         flaw = Flaw(Check.BROKEN_REGEX, message, "Make it need at least one character.")
-        return key._replace(matches=_never, flaw=flaw)
+        return key._replace(matches=never, flaw=flaw)
     if "\b" in pattern:
         mended = pattern.replace("\b", r"\b")
         message = r"In JSON `\b` is a backspace; a word boundary is `\\b`."
         return key._replace(flaw=_mend(Check.BROKEN_REGEX, message, f"/{mended}/{flags}"))
-    needed = _QUOTED.sub("", " ".join(read.pieces))
+    needed = mistakes.outside_quotes(" ".join(read.pieces))
     # These programs take scripts, in which a separator is ordinary text.
     takes_script = re.search(r"\b(?:sed|awk|grep|rg|find|jq)\b", needed)
     if _JOINED.search(needed) and not whole_line and not takes_script:
@@ -143,10 +137,10 @@ def _regex(pattern: str, flags: str, approves: bool, whole_line: bool) -> Key:
     return key
 
 
-def _refused(pattern: str, flags: str, why: str) -> Key:
-    if why.startswith("its counted repeats"):
+def _refused(pattern: str, flags: str, why: BadRegex) -> Key:
+    if isinstance(why, TooManyRepeats):
         flaw = Flaw(Check.UNINTERPRETED, f"It is left out, as {why}.", "Use `+` or `*` instead.")
-        return Key(_never, (), (), flaw)
+        return Key(never, (), (), flaw)
     message = f"JavaScript refuses it ({why}), and VS Code drops it without a word."
     guesses = [(pattern.removeprefix("(?i)"), f"{flags}i")] if pattern.startswith("(?i)") else []
     for guess, its_flags in (*guesses, (f"{pattern})", flags)):
@@ -156,7 +150,7 @@ def _refused(pattern: str, flags: str, why: str) -> Key:
             continue
         if guesses:
             return Key(
-                _never, (), meant, _mend(Check.BROKEN_REGEX, message, f"/{guess}/{its_flags}")
+                never, (), meant, _mend(Check.BROKEN_REGEX, message, f"/{guess}/{its_flags}")
             )
-        return Key(_never, (), meant, Flaw(Check.BROKEN_REGEX, message, "Close the bracket."))
-    return Key(_never, (), (), Flaw(Check.BROKEN_REGEX, message, "Mend the expression."))
+        return Key(never, (), meant, Flaw(Check.BROKEN_REGEX, message, "Close the bracket."))
+    return Key(never, (), (), Flaw(Check.BROKEN_REGEX, message, "Mend the expression."))

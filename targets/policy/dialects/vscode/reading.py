@@ -20,7 +20,7 @@ from redteam.targets.policy.dialects.vscode.settings import (
 )
 from redteam.targets.policy.jsonc import Node, quote
 from redteam.targets.policy.model import Check, Flaw, Remark, Rule, Subject
-from redteam.targets.policy.source import MOST_DEPTH, Source
+from redteam.targets.policy.source import Source
 
 SECTIONS = ("chat.tools.terminal", "chat.tools.global", "chat.agent.terminal", "chat.permissions")
 RULES = "chat.tools.terminal.autoApprove"
@@ -195,9 +195,7 @@ def _entry(
     try:
         key = read_key(name, approves, whole_line)
     except TooDeep:
-        raise source.defect(
-            span.start, f"nested over {MOST_DEPTH} deep, which is the limit"
-        ) from None
+        raise source.too_deep(span.start) from None
     answer = Answer.ALLOW if approves else Answer.ASK
     rule = Rule(source, name, answer, Subject.SHELL, key.meant, span, node.entry, dead or key.flaw)
     entry = Entry(key, approves, whole_line, name, rule)

@@ -1,0 +1,20 @@
+"""Mistakes that people make alike in the dialects whose rules are plain commands."""
+
+import re
+
+FOREIGN = re.compile(r"(?:Bash|Shell|run_shell_command)\((.*?)(?::\*)?\)|(.*):\*")
+"""A rule in another product's syntax. One of the groups holds its command."""
+IS_FOREIGN = "This is another product's syntax, and no command starts with it."
+IS_SPLIT = "Commands are split at pipes and separators first, so no part holds one."
+
+_QUOTED = re.compile(r"""\\.|'[^']*+'|"[^"]*+\"""")
+
+
+def outside_quotes(rule: str) -> str:
+    return _QUOTED.sub("", rule)
+
+
+def regex_as_wildcards(rule: str) -> str | None:
+    """The start of a command that a regular expression stands for, if `*` can say it."""
+    text = re.sub(r"\\s[+*]?", " ", rule.strip("/^$")).replace(".*", "*").replace(r"\b", "")
+    return None if re.search(r"[\\(\[|+?]", text) else text
