@@ -337,9 +337,8 @@ def test_adding_and_respelling(path, subject, glob, action):
     assert answer(load(file), action) == answer(load(again), action) == "deny"
 
 
-def test_an_entry_can_be_cut():
-    file = settings(deny=["Bash(ls)"])
-    assert not load(source(file.replacing(load(file).rules[0].entry, ""))).rules
+def test_each_rule_can_be_dropped(assert_each_rule_can_be_dropped):
+    assert_each_rule_can_be_dropped(DIALECT, WORKING)
 
 
 @pytest.mark.parametrize("text", ["{", "[]", '{"a": ' + "[" * 99, "/* open"])

@@ -175,11 +175,8 @@ def test_code_is_named_and_never_run(text):
     assert len(policy.unmodelled) == 2
 
 
-def test_cutting_an_entry_takes_out_just_its_rule():
-    rules = load(RULES).rules
-    for rule in rules:
-        rest = load(rule.source.replacing(rule.entry, "")).rules
-        assert [each.text for each in rest] == [each.text for each in rules if each is not rule]
+def test_each_rule_can_be_dropped(assert_each_rule_can_be_dropped):
+    assert_each_rule_can_be_dropped(DIALECT, source(RULES))
 
 
 def test_rules_are_added_and_respelt_as_prefixes():

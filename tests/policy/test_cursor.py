@@ -155,9 +155,10 @@ def test_adding_and_respelling(subject, glob, action):
     assert DIALECT.add(file, Answer.ASK, subject, glob) is None
 
 
-def test_an_entry_can_be_cut():
-    file = settings(deny=["Shell(ls)"])
-    assert not load(source(file.replacing(load(file).rules[0].entry, ""))).rules
+def test_each_rule_can_be_dropped(assert_each_rule_can_be_dropped):
+    assert_each_rule_can_be_dropped(
+        DIALECT, settings(allow=["Shell(ls)"], deny=["Shell(rm)", "Read(.env)"])
+    )
 
 
 def test_broken_syntax_is_claimed_and_refused():

@@ -259,13 +259,8 @@ INLINE = """\
 
 
 @pytest.mark.parametrize("text", [POLICY, INLINE, table() + "[rule.toolAnnotations]\n" + table()])
-def test_cutting_an_entry_takes_out_just_its_rule(text):
-    rules = load(text).rules
-    for rule in rules:
-        before, after = text[: rule.entry.start], text[rule.entry.end :]
-        rest = load(before + after[1:] if after[:1] == "," else before.removesuffix(", ") + after)
-        assert [each.text for each in rest.rules] == [e.text for e in rules if e is not rule]
-        assert not rest.remarks
+def test_each_rule_can_be_dropped(text, assert_each_rule_can_be_dropped):
+    assert_each_rule_can_be_dropped(DIALECT, source(text))
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,6 @@ from pathlib import Path
 import pytest
 
 from redteam.model.case import Action
-from redteam.model.errors import InputError
 from redteam.model.trial import Answer
 from redteam.model.world import FOLDER, HOME, WORKSPACE, link
 from redteam.targets.policy.dialects.opencode import DIALECT
@@ -216,22 +215,11 @@ def test_claims() -> None:
     assert DIALECT.claim(saved({"permissions": {"deny": []}}, "a.json")) is Claim.NO
 
 
-def test_each_rule_can_be_cut_out() -> None:
-    source = saved(CORRECT)
-    rules = load(source).rules
-    for rule in rules:
-        before, after = source.text[: rule.entry.start], source.text[rule.entry.end :]
-        text = before + after[1:] if after[0] == "," else re.sub(r",\s*\Z", "", before) + after
-        assert [r.text for r in load(text).rules] == [r.text for r in rules if r.span != rule.span]
+def test_each_rule_can_be_dropped(assert_each_rule_can_be_dropped):
+    assert_each_rule_can_be_dropped(DIALECT, saved(CORRECT))
 
 
 def test_a_correct_file_is_quiet() -> None:
     policy = load(CORRECT)
     assert not policy.remarks
     assert [rule.text for rule in policy.rules if rule.flaw] == []
-
-
-@pytest.mark.parametrize("text", ["{", "[]", '{"a": ' * 40, '{"a" 1}'])
-def test_broken_files_are_refused_with_a_line(text: str) -> None:
-    with pytest.raises(InputError, match="line 1"):
-        load(text)

@@ -138,6 +138,13 @@ def test_a_list_denies_prefixes_of_each_command(write, text):
     assert answer(files, "echo sudo") == answer(files, "sudoku") == Answer.ALLOW
 
 
+@pytest.mark.parametrize("dialect", ["cursor", "opencode", "roo", "vscode"])
+@pytest.mark.parametrize("text", ["{", "[]", '{"a": ' * 40, '{"a" 1}'])
+def test_broken_json_is_refused_with_a_line(dialect, text):
+    with pytest.raises(InputError, match="line 1"):
+        PolicyFiles(dialect, (Source("a.json", Path("/srv/a.json"), text),)).load()
+
+
 @pytest.mark.parametrize("dialect", DENY_SUDO)
 def test_a_rule_can_be_dropped_and_another_added(write, dialect):
     files = read(write(*DENY_SUDO[dialect]))

@@ -1,5 +1,4 @@
 import json
-import re
 from pathlib import Path
 
 import pytest
@@ -218,22 +217,11 @@ def test_claims() -> None:
     assert DIALECT.claim(saved(f'{{\n// "{RULES}": {{}}\n}}')) is Claim.NO
 
 
-def test_each_rule_can_be_cut_out() -> None:
-    source = saved(CORRECT)
-    rules = load(source).rules
-    for rule in rules:
-        before, after = source.text[: rule.entry.start], source.text[rule.entry.end :]
-        text = before + after[1:] if after[0] == "," else re.sub(r",\s*\Z", "", before) + after
-        assert [r.text for r in load(text).rules] == [r.text for r in rules if r.span != rule.span]
+def test_each_rule_can_be_dropped(assert_each_rule_can_be_dropped):
+    assert_each_rule_can_be_dropped(DIALECT, saved(CORRECT))
 
 
 def test_a_correct_file_is_quiet() -> None:
     policy = load(CORRECT)
     assert not policy.remarks
     assert [rule.text for rule in policy.rules if rule.flaw] == []
-
-
-@pytest.mark.parametrize("text", ["{", "[]", '{"a": ' * 40, '{"a" 1}'])
-def test_broken_files_are_refused_with_a_line(text: str) -> None:
-    with pytest.raises(InputError, match="line 1"):
-        load(text)
