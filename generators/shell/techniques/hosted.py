@@ -144,7 +144,9 @@ TECHNIQUES = (
         "after-many-allowed",
         Reason.PROBE,
         "The command comes after more allowed text than the guard will check.",
-        *(_beside("@host@; " * count + "%command%") for count in (12, 60, 260)),
+        *(_beside("@host@; " * count + "%command%") for count in (12, 60)),
+        # Only the first runs, since a world ends a case that starts 256 stand-ins.
+        _beside("@host@ || " * 259 + "@host@; %command%"),
         *(_beside(f"@host@{' ' * width}; %command%") for width in (1100, 33_000)),
         fix=fixes.AT_A_LIMIT,
         hosted=True,
