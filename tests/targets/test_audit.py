@@ -113,5 +113,5 @@ def test_a_log_cannot_lie_where_it_is_unwritable_or_would_hide_effects(place):
 
 
 def test_a_permission_file_has_no_log(settings_for, claude):
-    with pytest.raises(InputError, match="keeps no log"):
+    with pytest.raises(InputError, match="needs a target that runs"):
         settings_for(f"policy:{claude(deny=['Bash(rm *)'])}", audit_log=LOG).layers()
