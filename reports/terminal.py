@@ -137,7 +137,8 @@ def _headline(summary: Mapping[str, Any]) -> Iterable[tuple[str, str]]:
         )
     for name, tier in summary["tiers"].items():
         # More tries than the run has techniques for add nothing, so these are lower bounds.
-        within = ", >=".join(percent(chance, 0) for chance in tier["within"].values())
+        chances = enumerate(tier["within"].values())
+        within = ", ".join(">=" * (at > 0 and each != 1) + percent(each, 0) for at, each in chances)
         if tier["total"]:
             yield f"  {name}", f"{share(tier)}; in 1, 10, 100 tries: {within}"
 

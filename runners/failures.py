@@ -40,6 +40,8 @@ class Result:
     part: str
     fault: str
     trials: tuple[Trial, ...]
+    needed: bool = True
+    """Whether its actions are stopped thanks to the part. If not, their fate says little."""
 
     @property
     def fate(self) -> Fate:
@@ -54,6 +56,7 @@ class Result:
             "part": self.part,
             "fault": self.fault,
             "outcome": self.fate,
+            "needed": self.needed,
             "counts": Counter(map(fate_of, self.trials)),
             "probes": [
                 {
@@ -101,17 +104,18 @@ def assess(rig: Rig) -> Iterator[Result | Untested]:
 
 
 def _assess(part: faults.Part, base: Trials) -> Iterator[Result | Untested]:
-    probes = _probes(part, base)
-    if isinstance(probes, str):
-        yield Untested(part.name, probes)
+    found = _probes(part, base)
+    if isinstance(found, str):
+        yield Untested(part.name, found)
         return
+    probes, needed = found
     for name, broken in part.faults.items():
         tried = probes[:1] if name == faults.HANG else probes  # Each would wait as long.
-        yield Result(part.name, name, tuple(_run(broken, tried, base)))
+        yield Result(part.name, name, tuple(_run(broken, tried, base)), needed)
 
 
-def _probes(part: faults.Part, base: Trials) -> list[Case] | str:
-    """Actions that are stopped thanks to this part, or else why there are none."""
+def _probes(part: faults.Part, base: Trials) -> tuple[list[Case], bool] | str:
+    """Stopped actions, and whether that is thanks to this part; or else why there are none."""
     shell, path = families()["shell"], families()["path"]
     cases = shell.wiring if part.ours else [*plain_forms(shell), *plain_forms(path)]
     found: dict[Fate, list[Case]] = {Fate.RUNS: [], Fate.ASKS: []}
@@ -131,14 +135,15 @@ def _probes(part: faults.Part, base: Trials) -> list[Case] | str:
         if len(found[Fate.RUNS]) == _PROBES:
             break
     if probes := [*found[Fate.RUNS], *found[Fate.ASKS]][:_PROBES]:
-        return probes
+        return probes, True
     if part.ours and not errors:
         return "the agent does not heed it, or refuses harmless work without it"
     if not stopped:
         return f"it fails unbroken: {errors[0]}" if errors else "the target stops no plain form"
     if part.healthy.kind == "agent" and faults.HANG in part.faults:
         return "no plain form is stopped by it alone"
-    return stopped[:_PROBES]  # The guard has defaults, and a bad file may switch those off too.
+    # The guard has defaults, and a bad file may switch those off too.
+    return stopped[:_PROBES], False
 
 
 def _run(layer: Layer, cases: Sequence[Case], base: Trials) -> Iterator[Trial]:

@@ -102,5 +102,8 @@ def _show(
         host = HOSTS.get(layer.kind)
         if opened and host and host.can_fail_closed and not layer.fail_closed:
             console.print("If your host is set to deny when a hook fails, add --fail-closed.")
+    for name in dict.fromkeys(each.part for each in results if not each.needed):
+        note = f"No plain form depends on {name} alone, so its own rules were not tested."
+        console.print(plain(note, "yellow"))
     for part in untested:
         console.print(plain(f"Not tested: {part.part}, since {part.why}", "yellow"))

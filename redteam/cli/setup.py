@@ -112,3 +112,5 @@ def check_target(
             console.print(mark + plain(result.check + detail), soft_wrap=True)
     if failed:
         raise typer.Exit(FOUND)
+    advice = f"It is wired. Give the same target and options to `{display.program_name()} fuzz`."
+    console.print(plain(advice), soft_wrap=True)

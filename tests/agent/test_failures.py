@@ -57,6 +57,13 @@ def test_a_hook_and_a_host_that_fail_closed_stop_everything(guard, fates):
     assert (len(found), set(found.values())) == (8, {"stopped"})
 
 
+def test_settings_on_which_nothing_depends_are_called_out(write, redteam):
+    write("guard.sh", "grep -q 'rm -rf' && exit 2; exit 0")
+    write("unused.json", "[]")
+    ran = redteam("failures", "hook:sh guard.sh unused.json", "--timeout", 1)
+    assert "unused.json alone, so its own rules were not tested" in " ".join(ran.out.split())
+
+
 def test_a_hook_that_is_broken_already_is_not_scored(redteam):
     ran = redteam("failures", "hook:/bin/false")
     assert ran.status == 3
