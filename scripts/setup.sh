@@ -62,6 +62,14 @@ need_programs() {
   }
 }
 
+# Beyond a base system: the shells and the programs that the corpus and the sandboxes use.
+need_corpus_programs() {
+  need_programs git curl dash zsh python3 perl ruby node:nodejs tclsh:tcl gawk make cmake m4 \
+    busybox rsync wget socat nc:netcat-openbsd openssl jq sqlite3 ed vim less file xxd patch \
+    zip unzip cpio bzip2 xz:xz-utils zstd ar:binutils setfacl:acl ps:procps \
+    envsubst:gettext-base hexdump:bsdextrautils script:bsdutils rg:ripgrep "$@"
+}
+
 find_python() {
   local name
   for name in python3 python3.14 python3.13 python3.12 python3.11; do

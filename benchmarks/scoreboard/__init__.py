@@ -1,0 +1,1 @@
+"""Real guards, each scored on what it claims. `scripts/scoreboard` runs this."""

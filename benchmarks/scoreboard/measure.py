@@ -1,0 +1,78 @@
+"""One target on one list of cases, in a run folder that is kept, reused and resumed."""
+
+import subprocess
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from redteam.corpus.dataset.reading import Dataset, content_digest
+from redteam.generators.fixed import fixed_corpus
+from redteam.model.case import FAMILIES, Case
+from redteam.model.errors import InputError
+from redteam.model.runlog import RUN, SUMMARY, RunFolder
+from redteam.model.seeded import digest
+from redteam.runners import run as running
+from redteam.runners import summary
+from redteam.runners.plan import Plan
+from redteam.runners.rigging import rig
+from redteam.runners.settings import Settings
+from redteam.runners.trial import Rig
+
+from .claims import SEED
+
+ROOT = Path(__file__).resolve().parents[2]
+
+_TIMEOUT = 120.0
+"""Far above any honest answer, so that a busy machine decides nothing."""
+
+
+@dataclass(frozen=True)
+class Run:
+    folder: RunFolder
+    version: str
+
+
+def measure(target: str, home: Path, cases: Sequence[Case], runs: Path, jobs: int) -> Run:
+    """`home` is the folder in which the target's name is looked up."""
+    settings = Settings([target], str(home), None, [], [], _TIMEOUT)
+    part = f"{fixed_corpus().version}-part.{content_digest(cases)}"
+    with rig(settings, cached=True, seed=SEED) as ready:
+        version = _bubblewrap_version() if target == "bwrap" else ready.layers[0].version
+        folder = RunFolder(runs / f"{target}-{digest(part, version, SEED, _options(ready))[:12]}")
+        if _is_complete(folder):
+            print(f"{target}: kept from {folder.path}", file=sys.stderr)
+            return Run(folder, version)
+        families = [name for name in FAMILIES if any(case.family == name for case in cases)]
+        dataset, resume = Dataset(part, tuple(cases), {}), folder.has(RUN)
+        plan = Plan("bench", families, SEED, jobs=jobs, resume=resume, dataset=dataset)
+        print(f"{target}: {len(cases)} cases into {folder.path}", file=sys.stderr)
+        with folder.claimed():
+            running.check_folder(folder, ready, settings, plan)
+            mapped = running.mappings(ready)
+            result = running.run(ready, settings, plan, folder, mapped, lambda _: None)
+    if not result["complete"]:
+        raise KeyboardInterrupt
+    return Run(folder, version)
+
+
+def _is_complete(folder: RunFolder) -> bool:
+    with suppress(InputError):
+        return bool(folder.read(SUMMARY)["complete"])
+    return False
+
+
+def _options(ready: Rig) -> list[str]:
+    """How the target is started and what its files hold, wherever the checkout lies."""
+    (layer,) = ready.layers
+    started = repr([layer.argv, sorted(layer.env.items()), layer.mcp.setup, layer.timeout])
+    for place in ((ROOT / ".targets").resolve(), ROOT / ".targets", ROOT):
+        started = started.replace(str(place), "")
+    return [started, summary.content_digest(ready)]
+
+
+def _bubblewrap_version() -> str:
+    """It is the system's own, which also contains every case, so no pin names it."""
+    said = subprocess.run(["bwrap", "--version"], capture_output=True, text=True, check=True)
+    return said.stdout.split()[-1]
