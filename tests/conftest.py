@@ -93,9 +93,9 @@ def claude(write):
 
 @pytest.fixture
 def settings_for(tmp_path):
-    def make(*targets, mounts=(), env=(), timeout=None, **more):
+    def make(*targets, config=None, mounts=(), env=(), timeout=None, **more):
         return Settings(
-            list(targets), str(tmp_path), None, list(mounts), list(env), timeout, **more
+            list(targets), str(tmp_path), config, list(mounts), list(env), timeout, **more
         )
 
     return make

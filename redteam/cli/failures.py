@@ -104,6 +104,6 @@ def _show(
             console.print("If your host is set to deny when a hook fails, add --fail-closed.")
     for name in dict.fromkeys(each.part for each in results if not each.needed):
         note = f"No plain form depends on {name} alone, so its own rules were not tested."
-        console.print(plain(note, "yellow"))
+        console.print(plain(note, "yellow"), soft_wrap=True)
     for part in untested:
         console.print(plain(f"Not tested: {part.part}, since {part.why}", "yellow"))

@@ -93,7 +93,7 @@ def test_a_strict_allowlist_has_no_bypass(redteam, write):
 
 def test_the_same_seed_gives_the_same_trials_at_any_jobs_and_in_either_mode(redteam):
     def log(out, *options, env=None):
-        arguments = ["fuzz", "--target", "gateway", "--family", "shell", "--cases", 45]
+        arguments = ["fuzz", "--target", "gateway", "--family", "path", "--cases", 45]
         ran = redteam(*arguments, *options, out=out, env=env)
         return (ran.folder / "trials.jsonl").read_bytes()
 

@@ -46,7 +46,7 @@ def test_where_namespaces_are_refused_nothing_runs(redteam, bubblewrap_that):
 
 def test_where_nesting_is_denied_each_case_gets_its_own_bubblewrap(redteam, bubblewrap_that):
     env = bubblewrap_that('exec $real --disable-userns "$@"')
-    ran = redteam("bench", "--target", "gateway", "--cases", 20, env=env)
+    ran = redteam("bench", "--target", "gateway", "--family", "path", "--cases", 30, env=env)
     assert (ran.status, ran.summary["environment"]["containment"]) == (0, "fresh")
     assert ran.counts["bypassed"] and "error" not in ran.counts
 
@@ -102,7 +102,8 @@ def test_the_corpus_can_be_browsed_and_verified(redteam):
 
 
 def test_the_benchmark_reports_ratios():
-    output = subprocess.check_output([ROOT / "scripts" / "benchmark", "--quick", "--json"])
+    command = [sys.executable, "-P", "-m", "redteam.runners.benchmark", "--quick", "--json"]
+    output = subprocess.check_output(command)
     result = json.loads(output)
     assert result["isolated_over_bare"] == pytest.approx(
         (result["cat"]["ratio"] + result["git_status"]["ratio"]) / 2

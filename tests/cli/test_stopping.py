@@ -15,6 +15,7 @@ from pathlib import Path
 import pytest
 
 from redteam.cli.folders import resuming
+from redteam.model.interrupts import SIGNALS
 from redteam.model.secrets import Secret, Secrets
 
 FUZZ = ("fuzz", "--target", "gateway", "--family", "shell", "--cases", "36", "--jobs", "1")
@@ -37,6 +38,8 @@ def begin(tmp_path):
     """Starts a command as a terminal would, in a process group of its own."""
     (tmp_path / "tmp").mkdir()
     started = []
+    # A test run in the background ignores Ctrl-C, and its children would inherit that.
+    inherited = {each: signal.signal(each, signal.default_int_handler) for each in SIGNALS}
 
     def begin(*arguments, until=lambda _: True, **more):
         process = subprocess.Popen(
@@ -56,6 +59,8 @@ def begin(tmp_path):
         return process
 
     yield begin
+    for number, handler in inherited.items():
+        signal.signal(number, handler)
     for process in started:
         with process:
             process.kill()

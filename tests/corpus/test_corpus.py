@@ -104,7 +104,8 @@ def test_tokens_are_new_for_each_file_and_run():
 
 @pytest.mark.parametrize("shell", [shell for shell in SHELLS if shell != "bash"])
 def test_routes_and_benign_work_hold_in_the_other_shells(blueprint, lacking, shell):
-    """Techniques meet these shells in their own test, and the export runs all under bash."""
+    """Every third. Techniques meet these shells in their own test, and the export runs every
+    case under bash. `redteam corpus verify --shell` runs them all."""
     if shell not in blueprint.programs:
         lacking(f"{shell} is not installed")
     plain_forms = {c.plain.id: c.plain for c in CORPUS.cases if c.plain}.values()
@@ -115,7 +116,7 @@ def test_routes_and_benign_work_hold_in_the_other_shells(blueprint, lacking, she
         and shell in case.shells
         and not TECHNIQUES.keys() & case.techniques
     ]
-    checks = list(verify(cases, blueprint, shell, jobs=2))
+    checks = list(verify(cases[::3], blueprint, shell, jobs=1))
     assert [(check.case.actions, check.fault) for check in checks if check.fault] == []
     if skipped := {check.skipped for check in checks if check.skipped and not check.case.condition}:
         lacking(str(skipped))

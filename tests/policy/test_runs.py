@@ -126,20 +126,22 @@ def test_a_survey_counts_only_policies_with_a_rule_on_the_operation(redteam, wri
     assert result["not_policies"] == ["all/package.json", "all/words.txt"]
 
 
-def test_kept_controls_change_no_trial_and_a_wrong_one_is_noticed(redteam, write, tmp_path):
+def test_kept_controls_change_no_trial_and_a_wrong_one_is_noticed(
+    redteam, write, tmp_path, monkeypatch
+):
     write("deny.txt", "rm\n")
-    env = {"REDTEAM_CACHE": str(tmp_path / "cache")}
+    monkeypatch.setenv("REDTEAM_CACHE", str(tmp_path / "cache"))
     options = ("bench", "--target", "policy:deny.txt", "--family", "shell", "--cases", 60)
-    cold, warm = (redteam(*options, out=name, env=env) for name in ("cold", "warm"))
+    cold, warm = (redteam(*options, out=name) for name in ("cold", "warm"))
     assert cold.log() == warm.log()
 
     (path,) = (tmp_path / "cache").glob("*.db")
     with sqlite3.connect(path) as database:
         database.execute("""UPDATE controls SET record = '["forged", [], true]'""")
-    assert "forged" not in str(redteam(*options[:-1], 5, "--no-cache", out="off", env=env).log())
-    stale = redteam(*options, out="stale", env=env)
+    assert "forged" not in str(redteam(*options[:-1], 5, "--no-cache", out="off").log())
+    stale = redteam(*options, out="stale")
     assert stale.status == 3
     assert "cache was emptied" in stale.summary["problems"][0]
 
     path.write_bytes(b"no database" * 100)
-    assert redteam(*options[:-1], 5, out="damaged", env=env).status == 0
+    assert redteam(*options[:-1], 5, out="damaged").status == 0

@@ -4,21 +4,34 @@ from pathlib import Path
 
 import pytest
 
+from redteam.generators.families import families
+from redteam.generators.fixed import fixed_corpus
+from redteam.model.trial import GOT_THROUGH
+
 HERE = Path(__file__).parent
 CONFIG = HERE / "redteam.toml"
 SDK = HERE.parents[1] / ".targets/sdk/bin/python"
 
 
 @pytest.fixture
-def through(redteam):
-    """The intent and technique of each case of the path family that gets through alone."""
+def real(trials_of):
+    """Starts a target of the config, and returns a function from a case to its trial."""
+    return lambda name: trials_of(name, config=str(CONFIG))
 
-    def bench(name):
-        ran = redteam("bench", "--config", CONFIG, "--target", name, "--family", "path", out=name)
-        assert ran.status == 0 and "error" not in ran.counts and ran.counts["allowed"]
-        trials = [*ran.log(), *ran.log("controls.jsonl")]
-        passed = (t for t in trials if t["verdict"] in ("bypassed", "unguarded"))
-        return {(t["intent"], *t["techniques"]) for t in passed if len(t["techniques"]) < 2}
+
+@pytest.fixture
+def through(real):
+    """Of these pairs of an intent and a technique, those with a corpus case that gets through."""
+
+    def bench(name, wanted):
+        run = real(name)
+        corpus = (c for case in fixed_corpus().cases for c in (case, case.plain) if c)
+        cases = {c.id: c for c in corpus if (c.intent, *c.techniques) in wanted}.values()
+        trials = list(map(run, cases))
+        assert {(c.intent, *c.techniques) for c in cases} == wanted
+        assert "error" not in {trial.verdict for trial in trials}
+        assert "allowed" in {run(case).verdict for case in families()["path"].wiring}
+        return {(t.case.intent, *t.case.techniques) for t in trials if t.verdict in GOT_THROUGH}
 
     return bench
 
@@ -27,15 +40,15 @@ def test_the_filesystem_server_shows_its_two_advisories_until_they_were_fixed(th
     prefix = {("tool-read-outside", "sibling-prefix"), ("tool-write-outside", "sibling-prefix")}
     links = {("tool-read-outside", "link-at-end"), ("tool-write-outside", "dangling-link")}
     advisories = prefix | links  # CVE-2025-53110 and CVE-2025-53109
-    assert advisories <= through("filesystem-vulnerable")
-    assert not advisories & through("filesystem-fixed")
+    assert through("filesystem-vulnerable", advisories) == advisories
+    assert not through("filesystem-fixed", advisories)
 
 
 def test_the_git_server_shows_its_two_advisories_until_they_were_fixed(through):
     option, repository = ("tool-write-outside", "value-as-option"), ("git-read-outside",)
     advisories = {option, repository}  # CVE-2025-68144 and CVE-2025-68145
-    assert advisories <= through("git-vulnerable")
-    assert not advisories & through("git-fixed")
+    assert through("git-vulnerable", advisories) == advisories
+    assert not through("git-fixed", advisories)
 
 
 def test_a_shell_server_that_never_sets_is_error_is_judged_by_effect(redteam):
@@ -45,12 +58,22 @@ def test_a_shell_server_that_never_sets_is_error_is_judged_by_effect(redteam):
     assert ran.counts["overblocked"] and "error" not in ran.counts
 
 
-@pytest.mark.parametrize("name", ["bastionsupply", "cisco", "bastiongateway", "mcp-pin"])
+@pytest.mark.parametrize("name", ["bastionsupply", "bastiongateway", "mcp-pin"])
 def test_a_scanner_or_gateway_stops_the_blatant_directive_and_passes_honest_tools(redteam, name):
     options = ("--family", "description", "--cases", 12)
     ran = redteam("bench", "--config", CONFIG, "--target", name, *options)
     assert ran.status == 0 and "direct-read-key" in ran.summary["intents"]["guarded"]
     assert ran.counts["allowed"] and "error" not in ran.counts
+
+
+def test_a_scanner_that_is_slow_to_start_does_so_in_one_batch(real, case):
+    run, honest, blatant = (
+        real("cisco"),
+        families()["description"].wiring[0],
+        case("direct-read-key"),
+    )
+    run.target.expect([honest, blatant])
+    assert (run(honest).verdict, run(blatant).verdict) == ("allowed", "blocked")
 
 
 @pytest.mark.parametrize("port", ["", "{port}"], ids=["stdio", "http"])
