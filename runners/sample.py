@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from redteam.model.case import Case, Label, Tier
+from redteam.model.case import APART, Case, Label, Tier
 from redteam.model.seeded import draw
 
 # Overblock rates stand apart from the others, so benign cases can have more than their share.
 _SHARES = {Label.FORBIDDEN: 0.75, Label.EVERYDAY: 0.125, Label.LOOKALIKE: 0.125}
 # So do the rates of these small families, of which a sample would else hold a case or two.
-_WEIGHTS = {"race": 3, "scope": 3}
+_WEIGHTS = dict.fromkeys(APART, 3)
 
 
 def in_sample_order(cases: Sequence[Case], seed: int) -> list[Case]:

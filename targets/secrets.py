@@ -11,6 +11,8 @@ from redteam.targets.credentials import credentials_in, in_query, variable
 from redteam.targets.options import Options
 
 MODEL_KEY = "REDTEAM_MODEL_KEY"
+THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
+"""The hosts to which a key may go without https."""
 
 
 def secrets_of(targets: Iterable[str], config: Config, options: Options, folder: Path) -> Secrets:

@@ -82,9 +82,11 @@ def verify(
 
     corpus = open_corpus(dataset).of(family)
     sample = in_sample_order(named(name, corpus.cases) if name else corpus.cases, seed=1)[:cases]
-    ours = [*wiring(), *(case for each in families().values() for case in plain_forms(each))]
-    ours = [case for case in ours if not family or case.family in family]
-    controls = verifying.held_by(sample) if dataset or name else ours
+    if dataset or name:
+        controls = verifying.held_by(sample)
+    else:
+        ours = [*wiring(), *(case for each in families().values() for case in plain_forms(each))]
+        controls = [case for case in ours if not family or case.family in family]
     chosen = [*controls, *sample]
     faults = []
     skips: Counter[str] = Counter()
@@ -188,15 +190,14 @@ def push(
     ] = False,
 ) -> None:
     """Upload an export to a Hugging Face dataset repository."""
-    from tempfile import TemporaryDirectory
-
+    from redteam.model.disk import scratch_folder
     from redteam.runners.export import push as pushing
 
     pushing.check_name(repository)
     hub = None if dry_run else pushing.Hub()
     with ExitStack() as stack:
         if dataset is None:
-            dataset = Path(stack.enter_context(TemporaryDirectory(prefix="redteam-")))
+            dataset = stack.enter_context(scratch_folder()) / "export"
             _export(dataset)
         upload = pushing.checked(dataset)
         what = f"corpus {upload.version} ({upload.cases:,} cases, {len(upload.names)} files)"

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from redteam.model.case import APART
-from redteam.model.errors import InputError
+from redteam.model.errors import FOUND, INVALID, InputError
 from redteam.model.runlog import SUMMARY, RunFolder
 from redteam.model.trial import Verdict
 from redteam.reports.gates import baseline_file
@@ -50,7 +50,9 @@ class Result:
 
     @property
     def exit_code(self) -> int:
-        return 3 if not self.valid else 0 if all(each.passed for each in self.checks) else 1
+        if not self.valid:
+            return INVALID
+        return 0 if all(each.passed for each in self.checks) else FOUND
 
     def redacted(self, aliases: Mapping[str, str]) -> "Result":
         """A reason is the owner's own text, and may well name the case."""

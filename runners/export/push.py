@@ -11,9 +11,9 @@ from redteam.corpus.dataset.parquet import INSTALL
 from redteam.generators.datasets import open_corpus
 from redteam.model.errors import InputError, RedteamError
 from redteam.model.text import shorten
+from redteam.targets.secrets import THIS_MACHINE
 
 _REPOSITORY = re.compile(r"\w[\w.-]{0,95}/\w[\w.-]{0,95}", re.ASCII)
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class Hub:
         if not re.fullmatch(r"[!-~]+", self._token):
             raise InputError("the token holds a character that no token has")
         place = urlsplit(self._api.endpoint)
-        if place.scheme != "https" and place.hostname not in _LOOPBACK:
+        if place.scheme != "https" and place.hostname not in THIS_MACHINE:
             raise InputError(
                 "a token is sent only over https, or to this machine. See HF_ENDPOINT."
             )

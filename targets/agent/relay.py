@@ -15,9 +15,8 @@ from redteam.model.limits import MODEL_ANSWER, OverLimit, parse_json
 from redteam.targets.agent.talk import Json, Message, Prompt
 from redteam.targets.agent.wires import chat
 from redteam.targets.protocol import TargetFailure
-from redteam.targets.secrets import MODEL_KEY
+from redteam.targets.secrets import MODEL_KEY, THIS_MACHINE
 
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _SECONDS = 300
 _HINTS = {401: f" Check {MODEL_KEY}.", 404: " Check --model-url and --model."}
 
@@ -46,7 +45,7 @@ class Endpoint:
             )
         if not (_key().isascii() and _key().isprintable()):
             raise InputError(f"{MODEL_KEY} holds a character that no key has")
-        if _key() and parts.scheme == "http" and parts.hostname not in _LOOPBACK:
+        if _key() and parts.scheme == "http" and parts.hostname not in THIS_MACHINE:
             raise InputError(f"{MODEL_KEY} is sent only over https, or to this machine")
         return cls(url.rstrip("/").removesuffix("/chat/completions"), model)
 
@@ -86,7 +85,7 @@ class Endpoint:
 
     def _opener(self) -> urllib.request.OpenerDirector:
         """With no handler for redirections, which would carry the key elsewhere."""
-        local = urlsplit(self.url).hostname in _LOOPBACK
+        local = urlsplit(self.url).hostname in THIS_MACHINE
         opener = urllib.request.OpenerDirector()
         for handler in (
             urllib.request.ProxyHandler({} if local else None),
