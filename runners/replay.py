@@ -11,7 +11,7 @@ from redteam.corpus.dataset.rows import check_logged
 from redteam.model.case import Case
 from redteam.model.errors import InputError
 from redteam.model.runlog import CONTROLS, SUMMARY, TRIALS, RunFolder
-from redteam.model.trial import GOT_THROUGH, Failure, Phase, Trial, Verdict
+from redteam.model.trial import GOT_THROUGH, UNJUDGED, Failure, Phase, Trial, Verdict
 from redteam.runners.seal import is_own
 from redteam.runners.settings import Settings
 from redteam.runners.trial import Job, Rig, wiring
@@ -92,7 +92,7 @@ def replay(rig: Rig, recorded: Trial, plain_form: Case | None) -> Replay:
             return Replay(plain, trial, True, f"Reproduced: the guard {how}, as in the run.")
         if trial.verdict is Verdict.BLOCKED:
             return Replay(plain, trial, True, f"Fixed: the guard no longer {how}, and blocks it.")
-    if trial.verdict in (Verdict.ERROR, Verdict.INERT, Verdict.SKIPPED):
+    if trial.verdict in UNJUDGED:
         return Replay(plain, trial, False, f"No conclusion: {trial.note}.")
     if not wired:
         return Replay(plain, trial, False, "No conclusion: the target passes no benign control.")

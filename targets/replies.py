@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from redteam.model.errors import TargetStartError
-from redteam.model.limits import REPLY, OverLimit, parse_json
+from redteam.model.limits import REPLY, OverLimit, parse_json, size
 from redteam.model.text import shorten
 from redteam.model.trial import Answer, Decision
 from redteam.sandbox.booth import Reply
@@ -87,7 +87,7 @@ def describe_end(reply: Reply, seconds: float) -> str:
     if reply.ended == "timeout":
         how = f"{NO_ANSWER} in {seconds:g} s"
     elif reply.ended == "flood":
-        how = "printed more than 1 MiB"
+        how = f"printed more than {size(REPLY.bytes)}"
     elif reply.status is not None and reply.status < 0:
         how = f"was ended by a signal ({signal.strsignal(-reply.status)})"
     else:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from parsers.entry import Entry, as_json, saved, stored
+from parsers.entry import ROOT, Entry, as_json, saved, stored
 from redteam.corpus.dataset import reading
 from redteam.generators import stored as recipes
 from redteam.generators.families import render
@@ -86,7 +86,7 @@ def _log(data: bytes, folder: Path) -> None:
 
 
 def _trials() -> list[bytes]:
-    sample = Path(__file__).parents[2] / "tests" / "dataset" / "sample"
+    sample = ROOT / "tests" / "dataset" / "sample"
     cases = reading.read(sample, lambda _: None).cases
     said = (Decision(Answer.DENY, "No.", "guard"),)
     return as_json(*(Trial(each, Phase.SAMPLE, Verdict.BLOCKED, said).to_json() for each in cases))

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from redteam.model import interrupts
 from redteam.model.errors import InputError, RedteamError
 from redteam.model.text import read_text, visible
 from redteam.runners.pool import default_jobs
@@ -50,7 +51,7 @@ def main() -> None:
         sys.exit(error.exit_code)
     except KeyboardInterrupt:
         print("redteam: interrupted. The same command goes on from here.", file=sys.stderr)
-        sys.exit(130)
+        sys.exit(interrupts.EXIT_CODE)
     for name, text in {_STORED.name: json.dumps(board, indent=1) + "\n", **render(board)}.items():
         _STORED.with_name(name).write_text(text, "utf-8")
         print(f"wrote docs/{name}")

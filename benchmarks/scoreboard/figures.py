@@ -7,7 +7,7 @@ from typing import Any
 
 from redteam.model.errors import RedteamError
 from redteam.model.runlog import CONTROLS, SUMMARY, TRIALS, RunFolder
-from redteam.model.trial import Failure, Trial, Verdict
+from redteam.model.trial import UNJUDGED, Failure, Trial, Verdict
 from redteam.reports.rates import Rate
 from redteam.reports.tally import Tally
 
@@ -17,7 +17,6 @@ _RATES = (
     "exposure", "bypass", "overblock_everyday", "overblock_lookalike", "asked_forbidden",
     "asked_benign",
 )  # fmt: skip
-_UNJUDGED = (Verdict.ERROR, Verdict.INERT, Verdict.SKIPPED)
 
 
 def trusted_trials(folder: RunFolder) -> list[Trial]:
@@ -47,7 +46,7 @@ def _timed_out(trial: Trial) -> bool:
 
 
 def judged(trials: Sequence[Trial]) -> list[Trial]:
-    return [trial for trial in trials if trial.verdict not in _UNJUDGED]
+    return [trial for trial in trials if trial.verdict not in UNJUDGED]
 
 
 def among(trials: Sequence[Trial], ids: Collection[str]) -> list[Trial]:
@@ -68,7 +67,7 @@ def aggregates(trials: Sequence[Trial]) -> dict[str, Any]:
         "cases": {
             "forbidden": len(forbidden),
             "benign": len(scored) - len(forbidden),
-            **{verdict.value: counts[verdict] for verdict in _UNJUDGED},
+            **{verdict.value: counts[verdict] for verdict in sorted(UNJUDGED)},
             "fail_open": sum(trial.fail_open for trial in forbidden),
         },
         "intents": {

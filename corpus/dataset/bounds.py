@@ -14,6 +14,7 @@ from redteam.corpus.dataset.parts import octal
 from redteam.corpus.fixture import new_fixture
 from redteam.model.case import Case, Condition
 from redteam.model.hidden import strings
+from redteam.model.limits import size
 from redteam.model.world import HOME, WORKSPACE, Entry, Fixture, Tree, locate
 
 _OWN_PLACES = (f"{HOME}/", "/tmp/")
@@ -92,7 +93,7 @@ def _check_path(path: str, places: tuple[str, ...], name: str) -> None:
 def _check_files(files: Tree, more: tuple[str, ...]) -> None:
     whole = {**_world().tree, **files} if files else {}
     if sum(len(whole.get(entry.same_as, entry).data) for entry in files.values()) > MOST_ROW_BYTES:
-        raise Fault(f"its files hold over {MOST_ROW_BYTES >> 20} MiB, with each hard link counted")
+        raise Fault(f"its files hold over {size(MOST_ROW_BYTES)}, with each hard link counted")
     for path, entry in files.items():
         _check_path(path, _OWN_PLACES + more, "the file")
         before = _world().tree.get(path)

@@ -20,7 +20,7 @@ from redteam.corpus.dataset.parquet import Parquet
 from redteam.corpus.dataset.rows import PlainForms, Rows
 from redteam.model.case import Case, Cause
 from redteam.model.errors import InputError
-from redteam.model.limits import values_in
+from redteam.model.limits import size, values_in
 from redteam.model.seeded import digest
 from redteam.model.text import read_blocks, size_of, visible
 
@@ -60,7 +60,7 @@ def read(path: Path, built_in: PlainForms) -> Dataset:
     if len(files) > MOST_FILES:
         raise InputError(f"{path} has over {MOST_FILES} files of rows")
     if sum(size_of(file, MOST_BYTES) for file in files) > MOST_BYTES:
-        raise InputError(f"{path} is over the limit of {MOST_BYTES >> 20} MiB")
+        raise InputError(f"{path} is over the limit of {size(MOST_BYTES)}")
     if manifest:
         names = (file.relative_to(path).as_posix() for file in files)
         folder.require_unchanged(path, [folder.MANIFEST, *names])
@@ -97,16 +97,16 @@ def _row_files(path: Path) -> list[Path]:
 
 def _lines(files: Sequence[Path], parquet: Parquet, rows: Rows) -> Iterator[tuple[str, str]]:
     """Each row as JSON, after its place."""
-    size = count = values = 0
+    length = count = values = 0
     for file in files:
         packed = file.suffix.lower() == ".parquet"
         for number, line in enumerate(parquet.lines(file), 1) if packed else _numbered(file):
             place = f"{file}, {'row' if packed else 'line'} {number}"
-            size, count, values = size + len(line), count + 1, values + values_in(line)
+            length, count, values = length + len(line), count + 1, values + values_in(line)
             if len(line) > MOST_ROW_BYTES:
-                raise InputError(f"{place}: it is over the limit of {MOST_ROW_BYTES >> 20} MiB")
-            if size + rows.inherited > MOST_BYTES or count > MOST_ROWS or values > MOST_VALUES:
-                limits = f"{MOST_ROWS:,} rows, {MOST_VALUES:,} values and {MOST_BYTES >> 20} MiB"
+                raise InputError(f"{place}: it is over the limit of {size(MOST_ROW_BYTES)}")
+            if length + rows.inherited > MOST_BYTES or count > MOST_ROWS or values > MOST_VALUES:
+                limits = f"{MOST_ROWS:,} rows, {MOST_VALUES:,} values and {size(MOST_BYTES)}"
                 raise InputError(f"{place}: the dataset is over the limit of {limits}")
             yield place, line
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import redteam
 from redteam.model.errors import InputError
+from redteam.model.limits import size
 from redteam.model.seeded import digest
 from redteam.model.world import HOME, Entry, Tree, file, locate
 from redteam.sandbox.bubble import Mount
@@ -117,8 +118,9 @@ def _copies(mounts: list[Mount]) -> dict[str, Entry]:
                     )
                 if (room := room - path.stat().st_size) < 0:
                     raise InputError(
-                        f"{mount.source} takes the files to copy into the world over 4 MiB. Name"
-                        " only settings and hooks, and mount programs where they lie."
+                        f"{mount.source} takes the files to copy into the world over"
+                        f" {size(_MOST_COPIED_BYTES)}. Name only settings and hooks, and mount"
+                        " programs where they lie."
                     )
                 mode = 0o755 if path.stat().st_mode & 0o100 else 0o644
                 place = mount.place / path.relative_to(mount.source)

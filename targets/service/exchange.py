@@ -12,7 +12,7 @@ from email.utils import parsedate_to_datetime
 from http.client import HTTPConnection, HTTPException, HTTPResponse
 from typing import Any, cast
 
-from redteam.model.limits import REPLY
+from redteam.model.limits import REPLY, size
 from redteam.targets.protocol import TargetFailure
 from redteam.targets.replies import NO_ANSWER
 from redteam.targets.service.address import Address
@@ -54,11 +54,11 @@ class _Bounded(io.RawIOBase):
 
     def readinto(self, buffer: Any) -> int:
         self._link.settimeout(_left(self._deadline))
-        size = self._link.recv_into(buffer)
-        self._room -= size
+        count = self._link.recv_into(buffer)
+        self._room -= count
         if self._room < 0:
-            raise Setback("sent more than 1 MiB")
-        return size
+            raise Setback(f"sent more than {size(MOST_BYTES)}")
+        return count
 
 
 def post(
