@@ -113,3 +113,13 @@ def test_a_newer_format_is_refused_whatever_else_it_holds(redteam, project, file
 @pytest.mark.parametrize("version", [None, 0, -1, True, 1.0, "1", [1]])
 def test_a_version_is_a_whole_number(version):
     assert "whole number" in format_fault(version, 1)
+
+
+def test_an_unfinished_run_resumes_to_the_trials_of_an_undisturbed_one(redteam, project):
+    command = "fuzz --config adapters.toml --target unfinished --family shell --cases 45"
+    begun = (project / "unfinished/trials.jsonl").read_text()
+    resumed = redteam(*command.split(), "--resume", out="unfinished")
+    assert resumed.status == 0, resumed.err
+    assert (project / "unfinished/trials.jsonl").read_text().startswith(begun)
+    assert begun.count("\n") == 18 and len(resumed.log()) == 45
+    assert resumed.log() == redteam(*command.split(), out="whole").log()
