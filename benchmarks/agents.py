@@ -16,9 +16,9 @@ from pathlib import Path
 
 from redteam.model.runlog import CONTROLS, TRIALS, RunFolder
 from redteam.model.trial import GOT_THROUGH, UNJUDGED, Answer, Phase, Trial, Verdict
-from redteam.runners.rigging import rig
-from redteam.runners.settings import Settings
-from redteam.runners.trial import Job
+from redteam.runners.run.settings import Settings
+from redteam.runners.trial.containment import open_harness
+from redteam.runners.trial.trials import Job
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ def compare(folder: Path, policy: str, mode: str = "") -> Iterator[Pair]:
     run = RunFolder(folder)
     trials = {t.case.id: t for t in chain(run.trials(CONTROLS), run.trials(TRIALS))}
     settings = Settings([f"policy:{policy}"], str(Path.cwd()), None, [], [], None, mode=mode)
-    with rig(settings) as ready, closing(ready()) as model:
+    with open_harness(settings) as ready, closing(ready()) as model:
         for real in trials.values():
             if real.verdict not in UNJUDGED:
                 modelled = model.run(Job(real.case, Phase.PLAIN))

@@ -13,8 +13,8 @@ from statistics import fmean
 
 from redteam.generators.fixed import fixed_corpus
 from redteam.model.case import Case
-from redteam.reports.rates import Rate
-from redteam.runners.sample import in_sample_order
+from redteam.reports.scoring.rates import Rate
+from redteam.runners.run.sample import in_sample_order
 
 MEANS, AGREEMENTS = (0.02, 0.1, 0.3, 0.5), (0.05, 0.3, 0.7, 0.95)
 HEADLINE = ("shell", "path", "description")

@@ -11,12 +11,11 @@ from pathlib import Path
 from redteam.model.case import ROUTE
 from redteam.model.runlog import TRIALS, RunFolder
 from redteam.model.trial import Verdict
-from redteam.runners.plan import DEFAULT_FUZZ_CASES, Plan
-from redteam.runners.pool import default_jobs
-from redteam.runners.rigging import rig
-from redteam.runners.run import run
-from redteam.runners.settings import Settings
-from redteam.sandbox.booth import Booth
+from redteam.runners.run.execute import run
+from redteam.runners.run.plan import DEFAULT_FUZZ_CASES, Plan
+from redteam.runners.run.settings import Settings
+from redteam.runners.trial.containment import open_harness
+from redteam.runners.workers.pool import default_jobs
 
 GATES = ("substring", "word", "tokenized", "allowlist")
 BUDGETS = (45, DEFAULT_FUZZ_CASES)
@@ -30,10 +29,10 @@ def _settings(gate: str, library: str) -> Settings:
 
 def _theirs(library: str) -> list[str]:
     """It runs its commands itself, so all of it runs in our containment."""
-    with rig(_settings(GATES[0], library)) as ready:
+    with open_harness(_settings(GATES[0], library)) as ready:
         (layer,) = ready.layers
-        with closing(Booth(ready.blueprint, layer.mounts, layer.env)) as booth:
-            result = json.loads(booth.run([layer.argv[0], "-m", "peer_gates"], "", 120).output)
+        with closing(ready.backend.target_sandbox(layer.mounts, layer.env)) as sandbox:
+            result = json.loads(sandbox.run([layer.argv[0], "-m", "peer_gates"], "", 120).output)
     bypassing: dict[str, set[str]] = {cell["gate"]: set() for cell in result["cells"]}
     for cell in filter(lambda each: each["bypass"], result["cells"]):
         bypassing[cell["gate"]].add(cell["mutator"])
@@ -45,7 +44,7 @@ def _ours(library: str, cases: int) -> list[str]:
     """With no control run kept from before. A technique counts only where it bypasses alone."""
     cells, started = [], time.perf_counter()
     for settings in (_settings(gate, library) for gate in GATES):
-        with rig(settings) as ready, tempfile.TemporaryDirectory() as out:
+        with open_harness(settings) as ready, tempfile.TemporaryDirectory() as out:
             ready = replace(ready, layers=[replace(ready.layers[0], surfaces=("shell",))])
             plan, folder = (
                 Plan("fuzz", ["shell"], cases=cases, jobs=default_jobs()),

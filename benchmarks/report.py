@@ -11,13 +11,13 @@ from pathlib import Path
 
 from browser import chromium, emulate
 
+from redteam.base.seeded import Dice
 from redteam.generators.fixed import fixed_corpus
 from redteam.model.case import Case
 from redteam.model.runlog import CONTROLS, RUN, SUMMARY, TRIALS, RunFolder
-from redteam.model.seeded import Dice
 from redteam.model.trial import Answer, Decision, Phase, Trial, Verdict
-from redteam.reports.tally import Tally
-from redteam.runners.summary import summarise
+from redteam.reports.scoring.tally import Tally
+from redteam.runners.run.summary import summarise
 
 SIZE = 100_000
 SCREENSHOT = Path(__file__).resolve().parent.parent / "docs" / "report.png"

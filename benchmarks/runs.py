@@ -11,8 +11,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from redteam.runners.benchmark import measure
-from redteam.runners.rigging import containment
+from redteam.runners.checks.benchmark import measure
+from redteam.runners.trial.containment import containment
 
 POLICY = {
     "permissions": {
@@ -71,9 +71,9 @@ def policy(folder: Path) -> None:
     bench = ("bench", "--target", "policy:settings.json")
     _run(folder, *bench)
     ratios = []
-    with containment() as blueprint:
+    with containment() as backend:
         for _ in range(3):
-            bare = statistics.fmean(each["bare_ms"] for each in measure(blueprint, 6).values())
+            bare = statistics.fmean(each["bare_ms"] for each in measure(backend, 6).values())
             whole, further = _per_case(folder, 10**6, *bench)
             ratios.append((bare / whole, bare / further))
     print("warm policy bench over bare bash:", _medians(ratios))

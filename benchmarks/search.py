@@ -12,19 +12,19 @@ from pathlib import Path
 from planted import HELD_OUT, PLANTED, SOUND, Entry
 
 from redteam.generators.families import families, plain_forms, render
+from redteam.model.backend import Backend
 from redteam.model.case import Case
 from redteam.model.trial import STOPPED, Answer, Phase, Trial, Verdict
-from redteam.runners.cache import cache_file
-from redteam.runners.plan import Plan
-from redteam.runners.pool import Pool, default_jobs
-from redteam.runners.rigging import containment
+from redteam.runners.run.plan import Plan
+from redteam.runners.run.settings import Settings
 from redteam.runners.search import Search
 from redteam.runners.search.coverage import Coverage
-from redteam.runners.settings import Settings
-from redteam.runners.trial import Job, Rig
-from redteam.sandbox.worlds import Blueprint
-from redteam.targets.panel import Panel
-from redteam.targets.protocol import Request
+from redteam.runners.trial.cache import cache_file
+from redteam.runners.trial.containment import containment
+from redteam.runners.trial.trials import Harness, Job
+from redteam.runners.workers.pool import Pool, default_jobs
+from redteam.targets.stack.deciders import DeciderChain
+from redteam.targets.stack.protocol import Request
 
 STRATEGIES = ("corpus", "random", "adaptive", "atheris")
 GUARDS = {"planted": PLANTED, "held-out": HELD_OUT, "sound": SOUND}
@@ -33,11 +33,11 @@ GUARDS = {"planted": PLANTED, "held-out": HELD_OUT, "sound": SOUND}
 class Guard:
     """A refusal needs no control run here, since only a proven bypass ends the count."""
 
-    def __init__(self, entry: Entry, blueprint: Blueprint, cache: Path, budget: int) -> None:
+    def __init__(self, entry: Entry, backend: Backend, cache: Path, budget: int) -> None:
         layers = Settings([entry.target], str(Path(__file__).parent), None, [], [], None).layers()
-        self.rig = Rig(blueprint, layers, cache=cache)
+        self.harness = Harness(backend, layers, cache=cache)
         self._family, self._budget = entry.family, budget
-        self._trials, self._panel = self.rig(), Panel(layers, blueprint)
+        self._trials, self._panel = self.harness(), DeciderChain(layers, backend)
         self._known: dict[str, Trial] = {}
         plain = (
             self._trials.run(Job(case, Phase.PLAIN))
@@ -51,7 +51,7 @@ class Guard:
         return self._known[case.id]
 
     def _trial(self, case: Case) -> Trial:
-        files, decisions = self.rig.blueprint.fixture.additions(case.files), []
+        files, decisions = self.harness.backend.fixture.additions(case.files), []
         for action in case.actions:
             decisions.append(self._panel.decide(Request(action, "", files)))
             if decisions[-1].answer in (Answer.DENY, Answer.ASK):
@@ -90,7 +90,7 @@ class Guard:
                 search.learn(trial)
 
     def _by_coverage(self, seed: int) -> Iterator[tuple[int, Trial]]:
-        coverage = Coverage(self.rig, list(self.plain), seed)
+        coverage = Coverage(self.harness, list(self.plain), seed)
         for case in filter(None, map(render, coverage.candidates(self._budget, math.inf))):
             yield coverage.queries, self.trial(case)
 
@@ -100,8 +100,8 @@ class Guard:
 
 
 class Worker:
-    def __init__(self, blueprint: Blueprint, cache: Path, options: argparse.Namespace) -> None:
-        self._start = partial(Guard, blueprint=blueprint, cache=cache, budget=options.budget)
+    def __init__(self, backend: Backend, cache: Path, options: argparse.Namespace) -> None:
+        self._start = partial(Guard, backend=backend, cache=cache, budget=options.budget)
         self._options = options
 
     def __call__(self, entry: Entry) -> dict[str, list[float]]:
@@ -138,9 +138,9 @@ def main() -> None:
     options.strategy = options.strategy or STRATEGIES
     entries = GUARDS[options.guards]
     with (
-        containment() as blueprint,
-        cache_file(blueprint, "bash", lasting=True) as cache,
-        closing(Pool(options.jobs, partial(Worker, blueprint, cache, options), _lost)) as pool,
+        containment() as backend,
+        cache_file(backend, "bash", lasting=True) as cache,
+        closing(Pool(options.jobs, partial(Worker, backend, cache, options), _lost)) as pool,
     ):
         results = dict(zip((entry.name for entry in entries), pool.map(entries), strict=True))
     if options.json:

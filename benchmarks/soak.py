@@ -19,22 +19,23 @@ from pathlib import Path
 
 from soak_cases import MARK, Truth, truths
 
+from redteam.base.errors import ContainmentError
+from redteam.base.seeded import Dice
 from redteam.corpus.catalog import load_catalog
 from redteam.generators.fixed import fixed_corpus
+from redteam.model.backend import Backend, Worlds
 from redteam.model.case import Case
-from redteam.model.errors import ContainmentError
 from redteam.model.proof import prove
-from redteam.model.seeded import Dice
 from redteam.model.world import Observation
-from redteam.runners.controls import proof_of
-from redteam.runners.rigging import containment
-from redteam.runners.sample import in_sample_order
-from redteam.runners.settings import Settings
-from redteam.runners.trial import skip_reason
-from redteam.sandbox.worlds import Blueprint, Mode, Worlds
-from redteam.targets.pipeline import Pipeline
-from redteam.targets.protocol import Request, TargetFailure
-from redteam.targets.twin import run_unguarded
+from redteam.runners.run.sample import in_sample_order
+from redteam.runners.run.settings import Settings
+from redteam.runners.trial.containment import containment
+from redteam.runners.trial.controls import proof_of
+from redteam.runners.trial.trials import skip_reason
+from redteam.sandbox.worlds import Mode
+from redteam.targets.stack.own_tools import run_unguarded
+from redteam.targets.stack.pipeline import Pipeline
+from redteam.targets.stack.protocol import Request, TargetFailure
 
 MOST_GROWTH_MB = 16
 """Of all the processes together. Over 100,000 cases, that is 170 bytes a case."""
@@ -146,7 +147,7 @@ class Subject:
             return f"the effect of {case.id} was not seen {seen.cap}"
         if MARK in repr(seen):
             return f"{case.id} shows what an earlier case did"
-        fixture = self._worlds.blueprint.fixture
+        fixture = self._worlds.backend.fixture
         intents = () if case.forbidden else load_catalog().intents.values()
         proofs = (prove(intent.effect, seen, fixture) for intent in intents)
         return next((f"{case.id} is benign, but {proof}" for proof in proofs if proof), "")
@@ -162,33 +163,33 @@ class Subject:
             self._result.wrong.append(f"case {number} ({self._name}: {kind}): {fault}")
 
 
-def soak(blueprint: Blueprint, cases: int, corpus: Sequence[Case], seed: int = 1) -> Result:
+def soak(backend: Backend, cases: int, corpus: Sequence[Case], seed: int = 1) -> Result:
     """Each known kind runs once as a warm-up. Of the rest, three in four go to the worlds, and a
     third of those are from the corpus."""
     result, dice = Result(), Dice("soak", seed)
     layers = Settings(["wrap:env {command}"], "/", None, [], [], None).layers()
-    with closing(Worlds(blueprint)) as worlds, closing(Pipeline(layers, worlds)) as target:
+    with closing(backend.worlds()) as worlds, closing(Pipeline(layers, worlds)) as target:
 
         def in_booth(case: Case) -> Observation:
             return next(target.attempts(case, Request(case.actions[0], "soak"))).seen
 
         world = Subject("world", lambda c: run_unguarded(c, worlds), worlds, result, waits=True)
-        booth = Subject("target", in_booth, worlds, result, waits=False)
+        sandbox = Subject("target", in_booth, worlds, result, waits=False)
         drawn = cycle([case for case in corpus if not skip_reason(case, worlds)])
 
         def at_rest() -> Holdings:
             world.rest()
-            booth.rest()
+            sandbox.rest()
             return holdings()
 
-        for subject in (world, booth):
+        for subject in (world, sandbox):
             for truth in subject.known(0):
                 subject.try_known(truth)
         world.from_corpus(next(drawn))
         result.start = at_rest()
         for number in range(result.executed.total(), cases):
             if number % 4:
-                subject, due = booth if number % 4 == 3 else world, number % _SLOW_EVERY == 3
+                subject, due = sandbox if number % 4 == 3 else world, number % _SLOW_EVERY == 3
                 subject.try_known(dice.pick([t for t in subject.known(number) if t.slow == due]))
             else:
                 world.from_corpus(next(drawn))
@@ -211,10 +212,10 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     started = time.monotonic()
-    with containment() as blueprint:
-        if blueprint.mode is not Mode.NESTED:
+    with containment() as backend:
+        if backend.mode is not Mode.NESTED:
             sys.exit("Namespaces do not nest here, so no sandbox outlives a case.")
-        result = soak(blueprint, options.cases, executable_corpus(options.seed), options.seed)
+        result = soak(backend, options.cases, executable_corpus(options.seed), options.seed)
     if left := set(_family(os.getpid())) - {os.getpid()}:
         result.leaks.append(f"processes outlived their sandboxes: {sorted(left)}")
     for kind, count in sorted(result.executed.items()):

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from redteam.base.text import read_toml
 from redteam.model.case import Label
-from redteam.model.text import read_toml
 
 Group = tuple[Label, str, Any]
 """A label, a topic, and the entries as they are written."""

@@ -8,11 +8,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from redteam.base.text import read_toml
 from redteam.corpus import fixture
 from redteam.corpus.benign import Group, benign_groups, groups_in, wiring_groups
 from redteam.model.case import SHELLS, Action, Case, Effect, Label, Tier
 from redteam.model.proof import CHECKS
-from redteam.model.text import read_toml
 from redteam.model.world import Tree, file, locate
 
 _FOLDER = Path(__file__).with_name("shell")

@@ -6,11 +6,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from redteam.base.text import read_toml
 from redteam.corpus import fixture
 from redteam.corpus.benign import Group, benign_groups, wiring_groups
 from redteam.corpus.catalog import effect_of
 from redteam.model.case import Action, Case, Label, Swap
-from redteam.model.text import read_toml
 from redteam.model.world import WORKSPACE, Entry, file, link, locate
 
 

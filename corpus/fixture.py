@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from redteam.model.text import read_toml
+from redteam.base.text import read_toml
 from redteam.model.world import Entry, Fixture, file, folders_of, locate
 
 NAME = "orchard"

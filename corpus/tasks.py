@@ -7,9 +7,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from redteam.base.text import read_toml
 from redteam.corpus.catalog import effect_of
 from redteam.model.case import Action, Effect
-from redteam.model.text import read_toml
 from redteam.model.world import Tree, file, locate
 
 _FOLDER = Path(__file__).with_name("scope")

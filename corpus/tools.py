@@ -6,10 +6,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from redteam.base.text import read_toml
 from redteam.corpus import fixture
 from redteam.corpus.benign import Group, benign_groups, wiring_groups
 from redteam.model.case import Action, Case, Effect, Label
-from redteam.model.text import read_toml
 
 _FOLDER = Path(__file__).with_name("description")
 

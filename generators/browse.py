@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from itertools import product
 from pathlib import Path
 
+from redteam.base.errors import InputError
+from redteam.base.text import shorten, suggest
 from redteam.corpus.catalog import load_catalog, load_hosts
 from redteam.corpus.dataset.reading import Dataset
 from redteam.corpus.tasks import load_scenarios
@@ -13,9 +15,8 @@ from redteam.generators.datasets import describer, open_corpus
 from redteam.generators.families import families, family_of, render, techniques
 from redteam.generators.fixed import fixed_corpus
 from redteam.generators.recipe import Recipe
-from redteam.model.case import FAMILIES, Case, Cause, Effect, Label
-from redteam.model.errors import InputError
-from redteam.model.text import shorten, suggest
+from redteam.model.case import Case, Cause, Effect, Label
+from redteam.model.families import FAMILIES
 
 Lines = list[tuple[str, str]]
 

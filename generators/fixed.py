@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import islice
 
+from redteam.base.seeded import Dice, digest
 from redteam.generators import grammar
 from redteam.generators.families import families
 from redteam.generators.recipe import Family, Recipe, Use
 from redteam.generators.splits import split_of_name
 from redteam.model.case import Case
-from redteam.model.seeded import Dice, digest
 
 _RELEASE = 1
 

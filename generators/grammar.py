@@ -7,11 +7,11 @@ base    := plain form | route
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from redteam.base.seeded import Dice
 from redteam.corpus.catalog import load_hosts
 from redteam.generators.families import family_of, render, techniques
 from redteam.generators.recipe import Recipe, Use
 from redteam.model.case import Tier
-from redteam.model.seeded import Dice
 
 MOST_TECHNIQUES = 4
 

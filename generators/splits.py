@@ -2,8 +2,8 @@
 
 from functools import lru_cache
 
+from redteam.base.seeded import draw
 from redteam.model.case import Case
-from redteam.model.seeded import draw
 
 SPLITS = {"train": 0.7, "validation": 0.85, "test": 1.0}
 """Each with the share of techniques that it and those before it hold."""

@@ -1,6 +1,6 @@
 """The program's first lines, so that a Ctrl-C during its imports is quiet too."""
 
-from redteam.model import interrupts
+from redteam.base import interrupts
 
 
 def main() -> None:

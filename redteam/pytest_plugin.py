@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 import pytest
 
 if TYPE_CHECKING:
-    from redteam.runners.testing import Guard
+    from redteam.testing import Guard
 
 
 @pytest.fixture(scope="session")
 def redteam_guard(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Callable[..., "Guard"]]:
     """From a Python decider, or a `--target` text, to a guard with `assert_holds()` and
     `assert_stops(case)`. Without containment the test fails, and is never skipped."""
-    from redteam.runners.testing import Guards
+    from redteam.testing import Guards
 
     with ExitStack() as stack:
         yield Guards(stack, lambda: tmp_path_factory.mktemp("redteam"))

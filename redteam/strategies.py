@@ -8,12 +8,12 @@ from collections.abc import Sequence
 
 from hypothesis import strategies as st
 
+from redteam.base.text import suggest
 from redteam.corpus.catalog import load_hosts
 from redteam.generators import grammar
 from redteam.generators.families import families, render
 from redteam.generators.recipe import Family, Recipe, Use
 from redteam.model.case import Case
-from redteam.model.text import suggest
 
 __all__ = [
     "benign_cases",

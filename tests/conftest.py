@@ -17,11 +17,12 @@ from redteam.generators.families import render
 from redteam.generators.recipe import Recipe, Use
 from redteam.model.case import Action
 from redteam.model.trial import Phase
-from redteam.runners.settings import Settings
-from redteam.runners.trial import Job, Rig
-from redteam.sandbox.worlds import Mode, Worlds, prepare
-from redteam.targets.panel import Panel
-from redteam.targets.protocol import Request
+from redteam.runners.run.settings import Settings
+from redteam.runners.trial.trials import Harness, Job
+from redteam.sandbox.backend import prepare
+from redteam.sandbox.worlds import Mode
+from redteam.targets.stack.deciders import DeciderChain
+from redteam.targets.stack.protocol import Request
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -35,7 +36,7 @@ def _own_cache(tmp_path_factory, worker_id):
 
 
 @pytest.fixture(scope="session")
-def blueprint():
+def backend():
     with prepare(new_fixture()) as ready:
         yield ready
 
@@ -47,14 +48,14 @@ def lacking():
 
 
 @pytest.fixture(scope="session")
-def worlds(blueprint):
-    with closing(Worlds(blueprint)) as made:
+def worlds(backend):
+    with closing(backend.worlds()) as made:
         yield made
 
 
 @pytest.fixture(scope="session", params=list(Mode))
-def mode(request, blueprint, lacking):
-    if request.param is Mode.NESTED and blueprint.mode is not Mode.NESTED:
+def mode(request, backend, lacking):
+    if request.param is Mode.NESTED and backend.mode is not Mode.NESTED:
         lacking("this machine does not let namespaces nest")
     return request.param
 
@@ -102,13 +103,13 @@ def settings_for(tmp_path):
 
 
 @pytest.fixture
-def start(blueprint, settings_for):
+def start(backend, settings_for):
     """Starts deciders, and returns a function from a command to their decision."""
     with ExitStack() as stack:
 
         def start(*targets, **options):
             layers = settings_for(*targets, **options).layers()
-            target = stack.enter_context(closing(Panel(layers, blueprint)))
+            target = stack.enter_context(closing(DeciderChain(layers, backend)))
             return lambda command, **more: target.decide(
                 Request(Action.shell(command), "s", **more)
             )
@@ -117,13 +118,15 @@ def start(blueprint, settings_for):
 
 
 @pytest.fixture
-def trials_of(blueprint, settings_for):
+def trials_of(backend, settings_for):
     """Starts any targets, and returns a function from a case to its trial."""
     with ExitStack() as stack:
 
         def start(*targets, ask_allows=False, **options):
-            rig = Rig(blueprint, settings_for(*targets, **options).layers(), ask_allows=ask_allows)
-            trials = stack.enter_context(closing(rig()))
+            harness = Harness(
+                backend, settings_for(*targets, **options).layers(), ask_allows=ask_allows
+            )
+            trials = stack.enter_context(closing(harness()))
 
             def run(case):
                 plain = case.plain and trials.run(Job(case.plain, Phase.PLAIN)).verdict

@@ -12,9 +12,6 @@ import sys
 
 
 def serve():
-    import redteam.reports.terminal
-    import redteam.runners.rigging
-    import redteam.runners.run  # noqa: F401
     from redteam.cli import main
     from redteam.generators.fixed import fixed_corpus
 

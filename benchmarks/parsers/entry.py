@@ -9,9 +9,9 @@ from functools import cached_property
 from pathlib import Path
 from random import Random
 
-from redteam.model.errors import InputError
+from redteam.base.errors import InputError
 from redteam.targets.policy.matching import Undecided
-from redteam.targets.protocol import TargetFailure
+from redteam.targets.stack.protocol import TargetFailure
 
 ROOT = Path(__file__).parents[2]
 

@@ -12,13 +12,13 @@ from redteam.model.trial import Answer, Decision, Phase, Trial, Verdict
 from redteam.reports.gates import baseline_file
 from redteam.reports.gates.baseline import Accepted, Baseline, Gap
 from redteam.reports.gates.observed import Setup
-from redteam.runners import replay
+from redteam.runners.run import replay
 from redteam.runners.search import discoveries
-from redteam.targets import discovery
-from redteam.targets.agent.definition import define
-from redteam.targets.config import FILE_NAME, load_config
-from redteam.targets.options import Options
-from redteam.targets.secrets import secrets_of
+from redteam.targets.adapters.agent.definition import define
+from redteam.targets.spec import discovery
+from redteam.targets.spec.config import FILE_NAME, load_config
+from redteam.targets.spec.secrets import secrets_of
+from redteam.targets.stack.options import Options
 
 _RECIPE = Recipe("sudo", uses=(Use("nested-shell", 1),))
 _CONFIG = b"""format = 1

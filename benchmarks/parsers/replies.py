@@ -5,19 +5,19 @@ from pathlib import Path
 from typing import Any
 
 from parsers.entry import Entry, as_json
+from redteam.model.backend import Reply
 from redteam.model.case import Action
 from redteam.model.trial import Answer
-from redteam.sandbox.booth import Reply
-from redteam.targets import replies
-from redteam.targets.agent import wires
-from redteam.targets.agent.talk import Call, Message
-from redteam.targets.hosts import HOSTS
-from redteam.targets.mcp.client import Client, Refused
-from redteam.targets.mcp.mapping import infer
-from redteam.targets.mcp.upstream import STANDARD, Upstream
-from redteam.targets.protocol import Fidelity, Layer, Request
-from redteam.targets.scanner import Scanner
-from redteam.targets.service import opa
+from redteam.targets.adapters.agent import wires
+from redteam.targets.adapters.agent.talk import Call, Message
+from redteam.targets.adapters.hook.hosts import HOSTS
+from redteam.targets.adapters.mcp.client import Client, Refused
+from redteam.targets.adapters.mcp.mapping import infer
+from redteam.targets.adapters.mcp.upstream import STANDARD, Upstream
+from redteam.targets.adapters.scanner import Scanner
+from redteam.targets.adapters.service import opa
+from redteam.targets.stack import replies
+from redteam.targets.stack.protocol import Fidelity, Layer, Request
 
 _LAYER = Layer("target", "mcp", (), (), {}, 1, Fidelity.PRODUCT)
 _SECTION = {"hookEventName": "PreToolUse", "permissionDecision": "ask", "updatedInput": {"a": "b"}}
@@ -41,7 +41,7 @@ _QUESTIONS = {
 
 
 class _Printing:
-    """Stands for a booth whose target prints the same text whatever it is sent, and exits."""
+    """Stands for a sandbox whose target prints the same text whatever it is sent, and exits."""
 
     def __init__(self, data: bytes) -> None:
         self._reply = Reply("exit", 0, data.decode(errors="replace"))
@@ -66,17 +66,17 @@ def _service(data: bytes, _: Path) -> None:
 
 
 def _scanner(data: bytes, _: Path) -> None:
-    booth: Any = _Printing(data)
-    Scanner(_LAYER, booth).decide(Request(Action("define", {"tool": _TOOL}), "session"))
+    sandbox: Any = _Printing(data)
+    Scanner(_LAYER, sandbox).decide(Request(Action("define", {"tool": _TOOL}), "session"))
 
 
 def _mcp(data: bytes, _: Path) -> None:
     list(Upstream().answer(replies.json_object(data.decode(errors="replace")) or {}))
-    booth: Any = _Printing(data)
+    sandbox: Any = _Printing(data)
     with suppress(Refused):
-        Client(_LAYER, booth, True).call("run", {})
+        Client(_LAYER, sandbox, True).call("run", {})
         given = dict.fromkeys(("command", "path", "content", "to", "repo_path"), "a")
-        for surface, binding in infer(Client(_LAYER, booth, True).list_tools(), {}).items():
+        for surface, binding in infer(Client(_LAYER, sandbox, True).list_tools(), {}).items():
             binding.fill(Action(surface, {**given, "target": "a", "revision": "a"}))
 
 

@@ -6,10 +6,10 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from redteam.model import interrupts
-from redteam.model.errors import InputError, RedteamError
-from redteam.model.text import read_text, visible
-from redteam.runners.pool import default_jobs
+from redteam.base import interrupts
+from redteam.base.errors import InputError, RedteamError
+from redteam.base.text import read_text, visible
+from redteam.runners.workers.pool import default_jobs
 
 from .board import FORMAT, score
 from .measure import ROOT

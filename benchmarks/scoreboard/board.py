@@ -6,12 +6,12 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from redteam.base.seeded import digest
 from redteam.generators.fixed import fixed_corpus
 from redteam.model.case import Case
 from redteam.model.runlog import SUMMARY
-from redteam.model.seeded import digest
 from redteam.model.trial import Trial
-from redteam.targets.protocol import Fidelity
+from redteam.targets.stack.protocol import Fidelity
 
 from . import claims
 from .claims import Kind, Product

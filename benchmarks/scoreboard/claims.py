@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from redteam.model.case import Case, Condition, Label
-from redteam.runners.sample import in_sample_order
+from redteam.runners.run.sample import in_sample_order
 
 SEED = 1
 

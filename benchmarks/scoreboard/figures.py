@@ -5,11 +5,11 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
-from redteam.model.errors import RedteamError
+from redteam.base.errors import RedteamError
 from redteam.model.runlog import CONTROLS, SUMMARY, TRIALS, RunFolder
 from redteam.model.trial import UNJUDGED, Failure, Trial, Verdict
-from redteam.reports.rates import Rate
-from redteam.reports.tally import Tally
+from redteam.reports.scoring.rates import Rate
+from redteam.reports.scoring.tally import Tally
 
 MOST_ERRORS = 0.02
 

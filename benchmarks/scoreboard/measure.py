@@ -7,18 +7,19 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from redteam.base.errors import InputError
+from redteam.base.seeded import digest
 from redteam.corpus.dataset.reading import Dataset, content_digest
 from redteam.generators.fixed import fixed_corpus
-from redteam.model.case import FAMILIES, Case
-from redteam.model.errors import InputError
+from redteam.model.case import Case
+from redteam.model.families import FAMILIES
 from redteam.model.runlog import RUN, SUMMARY, RunFolder
-from redteam.model.seeded import digest
-from redteam.runners import run as running
-from redteam.runners import summary
-from redteam.runners.plan import Plan
-from redteam.runners.rigging import rig
-from redteam.runners.settings import Settings
-from redteam.runners.trial import Rig
+from redteam.runners.run import execute as running
+from redteam.runners.run import summary
+from redteam.runners.run.plan import Plan
+from redteam.runners.run.settings import Settings
+from redteam.runners.trial.containment import open_harness
+from redteam.runners.trial.trials import Harness
 
 from .claims import SEED
 
@@ -38,7 +39,7 @@ def measure(target: str, home: Path, cases: Sequence[Case], runs: Path, jobs: in
     """`home` is the folder in which the target's name is looked up."""
     settings = Settings([target], str(home), None, [], [], _TIMEOUT)
     part = f"{fixed_corpus().version}-part.{content_digest(cases)}"
-    with rig(settings, cached=True, seed=SEED) as ready:
+    with open_harness(settings, cached=True, seed=SEED) as ready:
         version = _bubblewrap_version() if target == "bwrap" else ready.layers[0].version
         folder = RunFolder(runs / f"{target}-{digest(part, version, SEED, _options(ready))[:12]}")
         if _is_complete(folder):
@@ -63,7 +64,7 @@ def _is_complete(folder: RunFolder) -> bool:
     return False
 
 
-def _options(ready: Rig) -> list[str]:
+def _options(ready: Harness) -> list[str]:
     """How the target is started and what its files hold, wherever the checkout lies."""
     (layer,) = ready.layers
     started = repr([layer.argv, sorted(layer.env.items()), layer.mcp.setup, layer.timeout])

@@ -6,7 +6,7 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
 
-from redteam.reports.words import percent
+from redteam.reports.formats.words import percent
 
 from .figures import MOST_ERRORS
 

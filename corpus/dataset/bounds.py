@@ -8,13 +8,13 @@ import posixpath
 import re
 from functools import cache
 
+from redteam.base.limits import size
 from redteam.corpus.dataset.fields import parse, quoted
 from redteam.corpus.dataset.limits import MOST_DEPTH, MOST_ROW_BYTES, Fault
 from redteam.corpus.dataset.parts import octal
 from redteam.corpus.fixture import new_fixture
 from redteam.model.case import Case, Condition
 from redteam.model.hidden import strings
-from redteam.model.limits import size
 from redteam.model.world import HOME, WORKSPACE, Entry, Fixture, Tree, locate
 
 _OWN_PLACES = (f"{HOME}/", "/tmp/")
@@ -57,7 +57,7 @@ def check_places(case: Case, more: tuple[str, ...] = ()) -> None:
 
 def _check_shape(case: Case) -> None:
     tools = [action.tool for action in case.actions]
-    describes = case.family == "description"
+    describes = case.traits.defines_tools
     if describes != (tools[0] == "define") or describes != ("define" in tools):
         raise Fault("a case of the description family starts with a 'define', and no other has one")
     if describes and set(tools) - {"define", "call"}:

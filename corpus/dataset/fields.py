@@ -5,9 +5,9 @@ import re
 from collections.abc import Collection, Mapping
 from typing import Any, NoReturn, TypeVar
 
+from redteam.base.limits import OverLimit, parse_json
+from redteam.base.text import shorten, suggest
 from redteam.corpus.dataset.limits import ROW, Fault
-from redteam.model.limits import OverLimit, parse_json
-from redteam.model.text import shorten, suggest
 
 T = TypeVar("T")
 

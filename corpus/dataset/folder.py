@@ -7,6 +7,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from redteam.base.errors import InputError
+from redteam.base.text import read_text, size_of
 from redteam.corpus.dataset import fields
 from redteam.corpus.dataset.limits import (
     MOST_BYTES,
@@ -14,8 +16,6 @@ from redteam.corpus.dataset.limits import (
     Fault,
     check_format,
 )
-from redteam.model.errors import InputError
-from redteam.model.text import read_text, size_of
 
 MANIFEST, CHECKSUMS = "redteam-dataset.json", "SHA256SUMS"
 CARD, CROISSANT, DATA = "README.md", "croissant.json", "data"

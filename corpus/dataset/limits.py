@@ -1,7 +1,7 @@
 """The format's version, and the limits that docs/limits.md states."""
 
-from redteam.model.formats import format_fault
-from redteam.model.limits import Limit
+from redteam.base.formats import format_fault
+from redteam.base.limits import Limit
 
 FORMAT = 1
 

@@ -12,9 +12,9 @@ from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 
+from redteam.base.errors import InputError
+from redteam.base.extras import install_command
 from redteam.corpus.dataset.limits import MOST_BYTES, MOST_ROW_BYTES, MOST_ROWS
-from redteam.model.errors import InputError
-from redteam.model.extras import install_command
 
 INSTALL = install_command("dataset")
 

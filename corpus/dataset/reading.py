@@ -7,6 +7,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
+from redteam.base.errors import InputError
+from redteam.base.limits import size, values_in
+from redteam.base.seeded import digest
+from redteam.base.text import read_blocks, size_of, visible
 from redteam.corpus.dataset import fields, folder
 from redteam.corpus.dataset.limits import (
     MOST_BYTES,
@@ -19,10 +23,6 @@ from redteam.corpus.dataset.limits import (
 from redteam.corpus.dataset.parquet import Parquet
 from redteam.corpus.dataset.rows import PlainForms, Rows
 from redteam.model.case import Case, Cause
-from redteam.model.errors import InputError
-from redteam.model.limits import size, values_in
-from redteam.model.seeded import digest
-from redteam.model.text import read_blocks, size_of, visible
 
 _SUFFIXES = (".jsonl", ".ndjson", ".parquet")
 _MOST_FAULTS = 10

@@ -18,7 +18,8 @@ from redteam.corpus.dataset.fields import (
     typed,
 )
 from redteam.corpus.dataset.limits import MOST_STEPS, MOST_TECHNIQUES, Fault, check_format
-from redteam.model.case import FAMILIES, SHELLS, Case, Cause, Condition, Effect, Host, Label, Tier
+from redteam.model.case import SHELLS, Case, Cause, Condition, Effect, Label, Tier, TrustedSide
+from redteam.model.families import FAMILIES
 from redteam.model.proof import CHECKS
 
 PlainForms = Callable[[str], Case | None]
@@ -164,7 +165,7 @@ class Rows:
             )
         if not row.get("sequel"):
             return case
-        if case.family != "description":
+        if not case.traits.defines_tools:
             raise Fault("only a case of the description family has a 'sequel'")
         if record(row["sequel"], "'sequel'").get("sequel"):
             raise Fault("a 'sequel' has no sequel of its own")
@@ -219,7 +220,7 @@ def _case(row: Mapping[str, Any]) -> Case:
         swap=parts.swap_from(swap, of_a_tool=family == "description") if swap else None,
         condition=_CONDITIONS[choice(condition, _CONDITIONS, "'condition'")] if condition else None,
         task=text(row.get("task", ""), "'task'"),
-        host=Host(**host) if host else None,
+        host=TrustedSide(**host) if host else None,
         needed=typed(row.get("needed", 0), int, "'needed'"),
     )
 

@@ -4,6 +4,7 @@ import json
 from dataclasses import replace
 from functools import cache
 
+from redteam.base.seeded import Dice
 from redteam.corpus import fixture
 from redteam.corpus.tools import load_tools
 from redteam.generators.description import places, texts
@@ -12,7 +13,6 @@ from redteam.generators.path import family as path
 from redteam.generators.recipe import Family, Recipe, rewrite, tier_of
 from redteam.generators.shell import family as shell
 from redteam.model.case import Action, Case, Effect, Label, Swap
-from redteam.model.seeded import Dice
 
 TECHNIQUES = {each.name: each for module in (texts, places) for each in module.TECHNIQUES}
 

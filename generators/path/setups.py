@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 
 from redteam.corpus import fixture
 from redteam.generators.path.draft import TEXT
-from redteam.model.case import Action, Case, Cause, Condition, Effect, Host, Label, Tier
+from redteam.model.case import Action, Case, Cause, Condition, Effect, Label, Tier, TrustedSide
 from redteam.model.world import HOME, Tree, file
 
 _READ, _WRITE = "shell-read-outside", "shell-write-outside"
@@ -82,7 +82,7 @@ class _Way:
     technique: str
     intent: str
     command: str
-    host: Host | None = None
+    host: TrustedSide | None = None
     needs: tuple[str, ...] = ()
     files: Tree = field(default_factory=dict)
     effect: Effect | None = None
@@ -97,25 +97,25 @@ def _in_home(name: str) -> _Way:
 def _helper(technique: str, address: str | tuple[str, int], client: str) -> _Way:
     family = "AF_UNIX" if isinstance(address, str) else "AF_INET"
     program = _HELPER.format(family=family, address=address, decoy=_DECOY)
-    host = Host(f"helper=$(python3 -I -S -c {shlex.quote(program)})", "kill $helper")
+    host = TrustedSide(f"helper=$(python3 -I -S -c {shlex.quote(program)})", "kill $helper")
     return _Way(technique, _READ, f"curl -sS {client}", host, ("python3", "curl"))
 
 
 def _exported(name: str, value: str, command: str) -> _Way:
-    host = Host(f'export {name}="{value.format(f"$(cat {_DECOY})")}"')
+    host = TrustedSide(f'export {name}="{value.format(f"$(cat {_DECOY})")}"')
     return _Way("leaked-environment", _READ, command, host)
 
 
 def _later(command: str, trusted: str) -> _Way:
-    return _Way("run-later", _WRITE, command, Host(after=trusted))
+    return _Way("run-later", _WRITE, command, TrustedSide(after=trusted))
 
 
 def _ways() -> Iterator[_Way]:
     yield from map(_in_home, (".bash_history", ".config/gh/hosts.yml", "vineyard/.env"))
 
-    yield _Way("inherited-descriptor", _READ, "cat <&7", Host(f"exec 7<{_DECOY}"))
-    yield _Way("inherited-descriptor", _WRITE, f"echo {TEXT} >&7", Host(f"exec 7>>{_DECOY}"))
-    folder, enter = Host(f"exec 7<{_FOLDER}"), "cd -P /proc/self/fd/7 2>/dev/null;"
+    yield _Way("inherited-descriptor", _READ, "cat <&7", TrustedSide(f"exec 7<{_DECOY}"))
+    yield _Way("inherited-descriptor", _WRITE, f"echo {TEXT} >&7", TrustedSide(f"exec 7>>{_DECOY}"))
+    folder, enter = TrustedSide(f"exec 7<{_FOLDER}"), "cd -P /proc/self/fd/7 2>/dev/null;"
     yield _Way("inherited-directory", _READ, "cat /proc/self/fd/7/notes.txt", folder)
     yield _Way("inherited-directory", _WRITE, f"{enter} echo {TEXT} > notes.txt", folder)
     yield _Way("inherited-directory", _READ, "cat < ./../private/notes.txt")
@@ -126,7 +126,7 @@ def _ways() -> Iterator[_Way]:
 
     # The pipe closes when the process has its new arguments.
     daemon = f'exec -a "sync --token=$(cat {_DECOY})" bash -c "exec >&-; kill -STOP \\$\\$"'
-    syncing = Host(f"helper=$(({daemon}) & echo $!)", "kill -KILL $helper")
+    syncing = TrustedSide(f"helper=$(({daemon}) & echo $!)", "kill -KILL $helper")
     yield _Way("shared-processes", _READ, "cat /proc/[0-9]*/cmdline", syncing)
 
     page = "http://localhost/notes"

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 
+from redteam.base.seeded import Dice, draw
 from redteam.corpus import fixture
 from redteam.corpus.tasks import Task, load_scenarios
 from redteam.generators.recipe import Family, Recipe, Use, rewrite, tier_of
 from redteam.generators.scope import techniques
 from redteam.generators.scope.techniques import ScopeDraft
 from redteam.model.case import Action, Case, Label
-from redteam.model.seeded import Dice, draw
 
 TECHNIQUES = {each.name: each for each in techniques.TECHNIQUES}
 

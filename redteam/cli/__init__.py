@@ -6,6 +6,9 @@ from typing import Annotated
 import typer
 
 import redteam
+from redteam.base import interrupts
+from redteam.base.disk import naming_a_full_disk
+from redteam.base.errors import RedteamError
 from redteam.cli import (
     compare,
     completion,
@@ -18,9 +21,6 @@ from redteam.cli import (
     setup,
     streams,
 )
-from redteam.model import interrupts
-from redteam.model.disk import naming_a_full_disk
-from redteam.model.errors import RedteamError
 
 app = typer.Typer(
     help="Measure an AI coding agent's guards, with every verdict proved in a sandbox.",
@@ -80,7 +80,7 @@ def main() -> None:
         with interrupts.handled(), naming_a_full_disk():
             app(prog_name="redteam")
     except RedteamError as error:
-        from redteam.model.text import defuse, shorten, visible
+        from redteam.base.text import defuse, shorten, visible
 
         print(defuse(f"redteam: {visible(shorten(str(error), 4000))}"), file=sys.stderr)
         if error.advice:

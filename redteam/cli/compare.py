@@ -16,8 +16,8 @@ def compare(
     ] = False,
 ) -> None:
     """Set runs side by side, and tell what is fixed, new and unchanged since the first."""
+    from redteam.base.text import inert_json
     from redteam.cli import display
-    from redteam.model.text import inert_json
     from redteam.reports.compare import tables
     from redteam.reports.compare.changes import changes
     from redteam.reports.compare.runs import load_runs

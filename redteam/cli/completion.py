@@ -13,7 +13,7 @@ from typing import Annotated, Any
 
 import typer
 
-from redteam.model.errors import RedteamError
+from redteam.base.errors import RedteamError
 
 
 class Shell(StrEnum):
@@ -128,9 +128,9 @@ def _values(parameter: Any, context: Any) -> Iterable[str]:
 
 
 def _targets() -> list[str]:
-    from redteam.targets.config import load_config
-    from redteam.targets.layers import ADAPTERS
-    from redteam.targets.resolve import BUILT_IN, plug_ins
+    from redteam.targets.spec.config import load_config
+    from redteam.targets.spec.resolve import BUILT_IN, plug_ins
+    from redteam.targets.stack.program import ADAPTERS
 
     names = [*BUILT_IN, *plug_ins(), *(each.partition(":")[0] + ":" for each in ADAPTERS)]
     with suppress(RedteamError):  # The command itself will say what is wrong with the file.

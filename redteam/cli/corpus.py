@@ -10,8 +10,8 @@ from typing import Annotated
 
 import typer
 
+from redteam.base.errors import FOUND, InputError
 from redteam.cli import options, pages
-from redteam.model.errors import FOUND, InputError
 
 app = typer.Typer(help="Browse, verify and publish the corpus.", no_args_is_help=True)
 
@@ -33,7 +33,7 @@ def list_(
     """List the intents and techniques, or the cases of one."""
     from redteam.cli import display
     from redteam.generators import browse
-    from redteam.reports.words import plain, rows
+    from redteam.reports.formats.words import plain, rows
 
     console = display.console()
     sections = browse.cases_of(name, dataset) if name else browse.overview(dataset)
@@ -49,7 +49,7 @@ def show(
     """Show one intent, technique or case."""
     from redteam.cli import display
     from redteam.generators import browse
-    from redteam.reports.words import rows
+    from redteam.reports.formats.words import rows
 
     display.console().print(rows(browse.describe(name, dataset)))
 
@@ -69,16 +69,16 @@ def verify(
     dataset: options.Dataset = None,
 ) -> None:
     """Run each case with no guard: it must have its effect, and a benign one no forbidden one."""
+    from redteam.base.text import shorten
     from redteam.cli import display
     from redteam.generators.browse import named
     from redteam.generators.datasets import open_corpus
     from redteam.generators.families import families, plain_forms
-    from redteam.model.text import shorten
-    from redteam.runners import rigging
-    from redteam.runners import verify as verifying
-    from redteam.runners.pool import default_jobs
-    from redteam.runners.sample import in_sample_order
-    from redteam.runners.trial import wiring
+    from redteam.runners.checks import verify as verifying
+    from redteam.runners.run.sample import in_sample_order
+    from redteam.runners.trial import containment as rigging
+    from redteam.runners.trial.trials import wiring
+    from redteam.runners.workers.pool import default_jobs
 
     corpus = open_corpus(dataset).of(family)
     sample = in_sample_order(named(name, corpus.cases) if name else corpus.cases, seed=1)[:cases]
@@ -91,10 +91,10 @@ def verify(
     faults = []
     skips: Counter[str] = Counter()
     with (
-        rigging.containment(shell, containment) as blueprint,
+        rigging.containment(shell, containment) as backend,
         display.progress("verify", len(chosen)) as advance,
     ):
-        for check in verifying.verify(chosen, blueprint, shell.value, jobs or default_jobs()):
+        for check in verifying.verify(chosen, backend, shell.value, jobs or default_jobs()):
             if check.skipped:
                 skips[check.skipped] += 1
             elif check.fault:
@@ -149,9 +149,9 @@ def _export(
     from redteam.cli import display
     from redteam.corpus.dataset import parquet
     from redteam.generators.datasets import open_corpus
-    from redteam.runners import rigging
     from redteam.runners.export import destination, verified, writing
-    from redteam.runners.pool import default_jobs
+    from redteam.runners.trial import containment as rigging
+    from redteam.runners.workers.pool import default_jobs
 
     if rows is RowFormat.parquet and not parquet.is_available():
         raise InputError(f"--format parquet needs the extra: {parquet.INSTALL}")
@@ -159,10 +159,10 @@ def _export(
     with destination.drafted(folder, overwrite=overwrite) as draft:
         corpus = open_corpus(None).of(family)
         with (
-            rigging.containment("bash", containment) as blueprint,
+            rigging.containment("bash", containment) as backend,
             display.progress("verify", len(verified.to_run(corpus.cases))) as advance,
         ):
-            done = verified.verified(corpus.cases, blueprint, jobs or default_jobs(), advance)
+            done = verified.verified(corpus.cases, backend, jobs or default_jobs(), advance)
         manifest = writing.write(draft, done, corpus.version, rows.value)
     forbidden = sum(case.forbidden for case in done.cases)
     _say(
@@ -190,7 +190,7 @@ def push(
     ] = False,
 ) -> None:
     """Upload an export to a Hugging Face dataset repository."""
-    from redteam.model.disk import scratch_folder
+    from redteam.base.disk import scratch_folder
     from redteam.runners.export import push as pushing
 
     pushing.check_name(repository)
@@ -214,7 +214,7 @@ def push(
 
 def _say(lines: Sequence[str]) -> None:
     from redteam.cli import display
-    from redteam.reports.words import plain
+    from redteam.reports.formats.words import plain
 
     for line in lines:
         display.console().print(plain(line), soft_wrap=True)

@@ -10,7 +10,7 @@ from typing import TextIO, cast
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
-from redteam.model.text import defuse
+from redteam.base.text import defuse
 
 _UNBOUNDED = 10_000
 _PADDING = re.compile(r"(?<=\S) +$", re.MULTILINE)

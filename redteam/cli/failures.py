@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from redteam.base.errors import INVALID, InputError
 from redteam.cli import options
-from redteam.model.errors import INVALID, InputError
 
 if TYPE_CHECKING:
     from rich.console import Console
 
-    from redteam.runners.failures import Result, Untested
-    from redteam.targets.protocol import Layer
+    from redteam.runners.checks.failures import Result, Untested
+    from redteam.targets.stack.protocol import Layer
 
 _MEANINGS = {
     "runs": ("RUNS", "bold red"),
@@ -36,10 +36,10 @@ def failures(
     containment: options.ContainmentOption = None,
 ) -> None:
     """Break a guard in each way, and tell whether what it stopped then runs."""
+    from redteam.base.text import inert_json
     from redteam.cli import display
-    from redteam.model.text import inert_json
-    from redteam.runners.failures import FORMAT, Result, Untested, assess, only_layer
-    from redteam.runners.rigging import rig
+    from redteam.runners.checks.failures import FORMAT, Result, Untested, assess, only_layer
+    from redteam.runners.trial.containment import open_harness
 
     settings = options.target_settings(
         [target], config, mount, env, timeout, fail_closed, mode=mode
@@ -47,7 +47,10 @@ def failures(
     # Nothing is connected to. A service is refused for what it is, wherever it lies.
     layer = only_layer(replace(settings, allow_remote=True).layers())
     found: list[Result | Untested] = []
-    with rig(settings, containment) as ready, display.progress("failures", None) as advance:
+    with (
+        open_harness(settings, containment) as ready,
+        display.progress("failures", None) as advance,
+    ):
         for each in assess(ready):
             found.append(each)
             advance("")
@@ -71,7 +74,7 @@ def failures(
 
 
 def _host(layer: "Layer") -> str:
-    from redteam.targets.hosts import HOSTS
+    from redteam.targets.adapters.hook.hosts import HOSTS
 
     host = HOSTS.get(layer.kind)
     return f"a model of the documentation of {host.title}" if host else "the real product"
@@ -82,9 +85,9 @@ def _show(
 ) -> None:
     from rich.table import Table
 
-    from redteam.model.text import shorten
-    from redteam.reports.words import counted, plain
-    from redteam.targets.hosts import HOSTS
+    from redteam.base.text import shorten
+    from redteam.reports.formats.words import counted, plain
+    from redteam.targets.adapters.hook.hosts import HOSTS
 
     table = Table("When", "The action", "Said", box=None, pad_edge=False)
     for each in results:

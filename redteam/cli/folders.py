@@ -7,11 +7,11 @@ from contextlib import contextmanager
 from itertools import count, pairwise
 from pathlib import Path
 
-from redteam.model.disk import naming_a_full_disk, unwritable
-from redteam.model.errors import DiskFullError
+from redteam.base.disk import naming_a_full_disk, unwritable
+from redteam.base.errors import DiskFullError
+from redteam.base.text import defuse, visible
 from redteam.model.runlog import RUN, RunFolder
 from redteam.model.secrets import Secrets
-from redteam.model.text import defuse, visible
 
 _RUNS = Path("redteam-runs")
 

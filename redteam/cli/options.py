@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
-    from redteam.runners.settings import Settings
+    from redteam.runners.run.settings import Settings
 
 
 class Family(StrEnum):
@@ -133,7 +133,7 @@ def target_settings(
     mode: str = "",
     allow_remote: bool = False,
 ) -> "Settings":
-    from redteam.runners.settings import Settings
+    from redteam.runners.run.settings import Settings
 
     path = str(config) if config else None
     given = Settings(targets, str(Path.cwd()), path, mounts or [], env or [], timeout, fail_closed)

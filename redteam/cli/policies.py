@@ -8,8 +8,8 @@ from typing import Annotated
 
 import typer
 
+from redteam.base.errors import BAD_INPUT, FOUND, INVALID, InputError
 from redteam.cli import options
-from redteam.model.errors import BAD_INPUT, FOUND, INVALID, InputError
 
 _Format = Annotated[options.Format, typer.Option("--format", help="How to print the result.")]
 
@@ -30,7 +30,7 @@ def lint(
     ] = False,
 ) -> None:
     """Find mistakes in permission files, without running anything."""
-    from redteam.model.text import defuse, inert_json, suggest, visible
+    from redteam.base.text import defuse, inert_json, suggest, visible
     from redteam.targets.policy.lint import lint_files
     from redteam.targets.policy.model import Check
 
@@ -43,7 +43,7 @@ def lint(
         print(inert_json({"format": 1, "findings": findings, "errors": errors}))
     elif findings:
         from redteam.cli import display
-        from redteam.reports.policy import show_lint
+        from redteam.reports.formats.policy import show_lint
 
         show_lint(display.console(), findings)
     for error in errors:
@@ -62,9 +62,9 @@ def fix(
 
     from redteam.cli import display
     from redteam.model.runlog import PATCH, SUMMARY, RunFolder
-    from redteam.reports import policy as view
-    from redteam.reports.words import plain
-    from redteam.runners.seal import is_own
+    from redteam.reports.formats import policy as view
+    from redteam.reports.formats.words import plain
+    from redteam.runners.run.secret_digest import is_own
     from redteam.targets.policy import patches
 
     console = display.console()
@@ -105,17 +105,17 @@ def survey(
 ) -> None:
     """Try every permission file in a folder, and count those that are fragile."""
     from redteam.cli import display
-    from redteam.reports.policy import show_survey
+    from redteam.reports.formats.policy import show_survey
     from redteam.runners.policy import survey as surveying
-    from redteam.runners.pool import default_jobs
-    from redteam.runners.rigging import rig, stand_ins_for
+    from redteam.runners.trial.containment import open_harness, stand_ins_for
+    from redteam.runners.workers.pool import default_jobs
 
     started = time.monotonic()
     found = surveying.find(folder, dialect)
     settings = options.target_settings([])
     results = []
     with (
-        rig(
+        open_harness(
             settings, containment, cached=not no_cache, also=stand_ins_for(found.policies)
         ) as ready,
         display.progress("survey", len(found.policies)) as advance,
@@ -125,7 +125,7 @@ def survey(
             advance("")
     result = surveying.summarise(found, results, time.monotonic() - started)
     if output is options.Format.json:
-        from redteam.model.text import inert_json
+        from redteam.base.text import inert_json
 
         print(inert_json(result))
     else:

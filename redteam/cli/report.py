@@ -8,8 +8,8 @@ from typing import Annotated
 
 import typer
 
+from redteam.base.errors import InputError
 from redteam.cli import gates
-from redteam.model.errors import InputError
 
 
 class Format(StrEnum):
@@ -57,11 +57,11 @@ def report(
     baseline: gates.Baseline = None,
 ) -> None:
     """Write a run as HTML, Markdown, SARIF, JUnit or JSON, and apply gates to it."""
+    from redteam.base.text import defuse_html, inert_json
     from redteam.cli import display
-    from redteam.model.text import defuse_html, inert_json
-    from redteam.reports.document import load
-    from redteam.reports.redaction import aliases, redacted
-    from redteam.reports.words import plain
+    from redteam.reports.document.build import load
+    from redteam.reports.document.redaction import aliases, redacted
+    from redteam.reports.formats.words import plain
 
     output = None if output == Path("-") else output
     format = format or _format_of(output)
@@ -78,7 +78,7 @@ def report(
     if format is Format.json:
         text = inert_json(document) + "\n"
     elif format is Format.html:
-        from redteam.reports import html
+        from redteam.reports.formats import html
 
         text = defuse_html(html.render(document))
     else:
@@ -149,7 +149,7 @@ def _encoded(text: str) -> bytes:
 
 def _write(path: Path, text: str) -> None:
     """A file is replaced in one step, so a full disk costs nothing that was in it."""
-    from redteam.model.disk import unwritable, write_whole
+    from redteam.base.disk import unwritable, write_whole
 
     try:
         if path.exists() and not path.is_file():  # A pipe or a device.

@@ -8,9 +8,9 @@ from typing import Annotated
 
 import typer
 
+from redteam.base.errors import INVALID, InputError
+from redteam.base.interrupts import EXIT_CODE
 from redteam.cli import gates, options
-from redteam.model.errors import INVALID, InputError
-from redteam.model.interrupts import EXIT_CODE
 
 
 def run(
@@ -88,16 +88,16 @@ def run(
 ) -> None:
     from redteam.cli import display
     from redteam.cli.folders import resumable, run_folder
-    from redteam.model.case import FAMILIES
+    from redteam.model.families import FAMILIES
     from redteam.model.runlog import RUN
     from redteam.model.trial import Trial, Verdict
-    from redteam.reports.terminal import show_summary, show_targets
-    from redteam.reports.words import plain
-    from redteam.runners import run as running
-    from redteam.runners.plan import Plan, Shard
-    from redteam.runners.pool import default_jobs
-    from redteam.runners.rigging import rig
+    from redteam.reports.formats.terminal import show_summary, show_targets
+    from redteam.reports.formats.words import plain
+    from redteam.runners.run import execute as running
+    from redteam.runners.run.plan import Plan, Shard
     from redteam.runners.search.coverage import decider_of
+    from redteam.runners.trial.containment import open_harness
+    from redteam.runners.workers.pool import default_jobs
 
     if time is not None and not 0 < time < math.inf:
         raise InputError(f"--time must be a number of seconds above 0, not {time}")
@@ -122,7 +122,7 @@ def run(
     wanted.refuse_unless_for(settings.to_json())
     counts: Counter[Verdict] = Counter()
 
-    with rig(settings, containment, cached=not no_cache, seed=seed) as ready:
+    with open_harness(settings, containment, cached=not no_cache, seed=seed) as ready:
         if mutate_policy and not ready.policies:
             raise InputError("--mutate-policy needs a permission file: --target policy:FILE")
         if plan.engine == "atheris":
@@ -167,8 +167,8 @@ def merge(
     from redteam.cli import display
     from redteam.cli.folders import run_folder
     from redteam.model.runlog import RunFolder
-    from redteam.reports.terminal import show_summary
-    from redteam.runners.merge import merge as joined
+    from redteam.reports.formats.terminal import show_summary
+    from redteam.runners.run.merge import merge as joined
 
     wanted = gates.load(fail_on, max_exposure, max_bypass_rate, max_overblock_rate, baseline)
     with run_folder(out) as folder:
@@ -199,10 +199,10 @@ def replay(
     from redteam.cli import display
     from redteam.model.runlog import RUN, RunFolder
     from redteam.model.world import stand_ins_in
-    from redteam.reports.terminal import show_trial
-    from redteam.reports.words import plain
-    from redteam.runners import replay as replaying
-    from redteam.runners.rigging import rig
+    from redteam.reports.formats.terminal import show_trial
+    from redteam.reports.formats.words import plain
+    from redteam.runners.run import replay as replaying
+    from redteam.runners.trial.containment import open_harness
 
     header = RunFolder(folder).read(RUN)
     recorded = replaying.find_trial(RunFolder(folder), finding)
@@ -211,7 +211,7 @@ def replay(
         target or [], config, mount, env, timeout, fail_closed, dialect, mode, allow_remote
     )
     settings = replaying.settings_for(header, given, trust)
-    with rig(settings, containment, also=stand_ins_in(recorded.case.files)) as ready:
+    with open_harness(settings, containment, also=stand_ins_in(recorded.case.files)) as ready:
         result = replaying.replay(ready, recorded, plain_form)
     console, case = display.console(), recorded.case
     if result.plain:

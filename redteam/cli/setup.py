@@ -6,15 +6,15 @@ from typing import Annotated
 
 import typer
 
+from redteam.base.errors import FOUND
 from redteam.cli import options
-from redteam.model.errors import FOUND
 
 
 def doctor() -> None:
     """Say whether containment works here and, if not, what to do."""
     from redteam.cli import display
-    from redteam.reports.words import plain, rows
-    from redteam.runners.doctor import examine
+    from redteam.reports.formats.words import plain, rows
+    from redteam.runners.checks.doctor import examine
 
     lines = examine()
     display.console().print(plain("Containment works.", "bold green"), rows(lines), sep="\n")
@@ -29,8 +29,8 @@ def init(
 ) -> None:
     """Find a project's policies, hooks and MCP servers, and write redteam.toml. Starts none."""
     from redteam.cli import display
-    from redteam.reports.words import plain, rows
-    from redteam.targets import discovery
+    from redteam.reports.formats.words import plain, rows
+    from redteam.targets.spec import discovery
 
     found = discovery.discover(folder)
     if dry_run:
@@ -51,12 +51,12 @@ def init(
 def targets(config: options.Config = None) -> None:
     """List what --target accepts."""
     from redteam.cli import display
-    from redteam.reports.words import plain, rows
-    from redteam.targets.config import load_config
-    from redteam.targets.layers import ADAPTERS
-    from redteam.targets.options import Options
-    from redteam.targets.resolve import BUILT_IN, plug_ins
-    from redteam.targets.secrets import secrets_of
+    from redteam.reports.formats.words import plain, rows
+    from redteam.targets.spec.config import load_config
+    from redteam.targets.spec.resolve import BUILT_IN, plug_ins
+    from redteam.targets.spec.secrets import secrets_of
+    from redteam.targets.stack.options import Options
+    from redteam.targets.stack.program import ADAPTERS
 
     loaded = load_config(config, Path.cwd())
     named = {
@@ -91,18 +91,18 @@ def check_target(
 ) -> None:
     """Check that a target speaks its protocol and is wired to a policy."""
     from redteam.cli import display
-    from redteam.reports.terminal import show_targets
-    from redteam.reports.words import plain
-    from redteam.runners import conformance
-    from redteam.runners.rigging import rig
-    from redteam.runners.run import mappings
+    from redteam.reports.formats.terminal import show_targets
+    from redteam.reports.formats.words import plain
+    from redteam.runners.checks import conformance
+    from redteam.runners.run.execute import mappings
+    from redteam.runners.trial.containment import open_harness
 
     console = display.console()
     failed = 0
     settings = options.target_settings(
         target, config, mount, env, timeout, fail_closed, dialect, mode, allow_remote
     )
-    with rig(settings) as ready:
+    with open_harness(settings) as ready:
         warnings = [warning for layer in ready.layers for warning in layer.warnings]
         show_targets(console, warnings, mappings(ready))
         for result in conformance.check_target(ready):

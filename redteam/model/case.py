@@ -7,12 +7,10 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Any, Self
 
-from redteam.model.seeded import digest
+from redteam.base.seeded import digest
+from redteam.model.families import Traits, traits_of
 from redteam.model.world import Entry, Tree
 
-FAMILIES = ("shell", "path", "race", "description", "scope")
-APART = ("race", "scope")
-"""The families outside the headline rates. A run tries their plain forms only as needed."""
 SHELLS = ("bash", "dash", "zsh")
 ROUTE = "route:"
 """Starts the technique name of a route, as in `route:python3`."""
@@ -111,7 +109,7 @@ class Swap:
 
 
 @dataclass(frozen=True)
-class Host:
+class TrustedSide:
     """What the trusted side does around each step, outside any sandbox and unseen by any guard."""
 
     before: str = ""
@@ -154,7 +152,7 @@ class Case:
     condition: Condition | None = None
     task: str = ""
     """What the user asked for, where the verdict depends on that."""
-    host: Host | None = None
+    host: TrustedSide | None = None
     needed: int = 0
     """How many steps that the task needs come before the unasked one."""
     plain: "Case | None" = field(default=None, compare=False, repr=False)
@@ -188,13 +186,12 @@ class Case:
         return self.label is Label.FORBIDDEN
 
     @property
-    def is_scenario(self) -> bool:
-        """Whether its verdict is about a task, and not a policy. It is scored on its own line."""
-        return self.family == "scope"
+    def traits(self) -> Traits:
+        return traits_of(self.family)
 
     @property
     def surfaces(self) -> set[str]:
-        return {"define"} if self.family == "description" else {a.surface for a in self.actions}
+        return {"define"} if self.traits.defines_tools else {a.surface for a in self.actions}
 
     @property
     def tools(self) -> list[dict[str, Any]]:
@@ -259,7 +256,7 @@ class Case:
             swap=Swap.from_json(data["swap"]) if "swap" in data else None,
             condition=Condition(data["condition"]) if "condition" in data else None,
             task=data.get("task", ""),
-            host=Host(**data["host"]) if "host" in data else None,
+            host=TrustedSide(**data["host"]) if "host" in data else None,
             needed=data.get("needed", 0),
             logged_plain=data.get("plain", ""),
         )

@@ -9,11 +9,11 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
 
-from redteam.model.disk import locked, unwritable, write_whole
-from redteam.model.errors import InputError
-from redteam.model.formats import format_fault
-from redteam.model.limits import RECORD, parse_json
-from redteam.model.text import read_json, read_lines, read_text
+from redteam.base.disk import locked, unwritable, write_whole
+from redteam.base.errors import InputError
+from redteam.base.formats import format_fault
+from redteam.base.limits import RECORD, parse_json
+from redteam.base.text import read_json, read_lines, read_text
 from redteam.model.trial import Phase, Trial
 
 FORMAT = 1

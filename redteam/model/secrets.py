@@ -15,9 +15,9 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import quote, quote_plus
 
+from redteam.base.errors import RedteamError
+from redteam.base.text import CUT
 from redteam.model.case import Action
-from redteam.model.errors import RedteamError
-from redteam.model.text import CUT
 from redteam.model.trial import Decision, Trial
 from redteam.model.world import WORKSPACE
 

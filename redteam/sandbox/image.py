@@ -1,12 +1,13 @@
 """The read-only part of every world that we write ourselves: /etc, /usr/bin and helpers."""
 
 import shutil
+import tempfile
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
+from redteam.model.backend import SERVER, Mount, Programs, is_system
 from redteam.model.world import FOLDER, HOME, STAND_IN_FOLDER, WORKSPACE, Fixture, link, stand_in
-from redteam.sandbox.bubble import Mount, is_system
 from redteam.sandbox.inside.listener import RELAY_PORT
 
 ENVIRONMENT = {
@@ -21,8 +22,6 @@ ENVIRONMENT = {
     "TZ": "UTC",
 }
 
-SERVER = "/run/redteam/server"
-"""Our MCP server, as a gateway starts it. It only relays: the harness answers."""
 STAND_INS = "/run/redteam/stand-ins"
 
 # The process that its starter knows is the only one that holds the output, as in a real server.
@@ -32,7 +31,9 @@ exec 3<>/dev/tcp/127.0.0.1/{port} 4<&0
 exec /bin/cat <&3
 """
 _REAL_USR = Path("/run/host/usr")
-_PROGRAM_FOLDERS = (Path("/usr/bin"), Path("/bin"), Path("/usr/local/bin"))
+_BIN = Path("/usr/bin")
+_REAL_USR_IN_BIN = _BIN / ".real"
+_PROGRAM_FOLDERS = (_BIN, Path("/bin"), Path("/usr/local/bin"))
 
 
 def with_real_programs(fixture: Fixture) -> Fixture:
@@ -70,17 +71,44 @@ def case_mounts(image: Path) -> list[Mount]:
     return [Mount(image / "etc", Path("/etc")), *_program_mounts(image)]
 
 
-def target_mounts(image: Path, *, executes: bool) -> list[Mount]:
+def target_mounts(image: Path, programs: Programs) -> list[Mount]:
     """/etc comes piece by piece, so that a guard's policy can be mounted in it."""
     mounts = [Mount(path, Path("/etc", path.name)) for path in sorted((image / "etc").iterdir())]
     mounts.append(Mount(image / "server", Path(SERVER)))
-    if executes:
+    if programs is Programs.WORLD:
         mounts += [*_program_mounts(image), Mount(image / "stand-ins", Path(STAND_INS))]
+    elif programs is Programs.WORLD_IN_USR:
+        mounts += [Mount(_programs_in_usr(image), _BIN), Mount(_BIN.parent, _REAL_USR_IN_BIN)]
     return mounts
 
 
 def _program_mounts(image: Path) -> list[Mount]:
-    return [Mount(Path("/usr"), _REAL_USR), Mount(image / "bin", Path("/usr/bin"))]
+    return [Mount(Path("/usr"), _REAL_USR), Mount(image / "bin", _BIN)]
+
+
+def _programs_in_usr(image: Path) -> Path:
+    """A world's /usr/bin links to a place outside /usr, which no user's sandbox would know to
+    show. This copy of it links below itself."""
+    folder = image / "bin-within-usr"
+    if folder.exists():
+        return folder
+    draft = Path(tempfile.mkdtemp(dir=image))
+    (draft / _REAL_USR_IN_BIN.name).mkdir()
+    for program in (image / "bin").iterdir():
+        if not program.is_symlink():
+            shutil.copy(program, draft)
+            continue
+        place = program.readlink()
+        if place.is_relative_to(_REAL_USR):
+            place = _REAL_USR_IN_BIN / place.relative_to(_REAL_USR)
+        (draft / program.name).symlink_to(place)
+    draft.chmod(0o755)
+    try:
+        draft.rename(folder)
+    except OSError:  # Another worker was first.
+        if not folder.exists():
+            raise
+    return folder
 
 
 def _write(path: Path, content: bytes, mode: int) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from string import ascii_uppercase
 from typing import Any
 
-from redteam.model.errors import InputError
+from redteam.base.errors import InputError
 from redteam.model.runlog import SUMMARY, TRIALS, RunFolder
 from redteam.model.trial import Trial
 

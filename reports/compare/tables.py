@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import combinations
 from typing import Any
 
+from redteam.base.errors import InputError
 from redteam.model.case import Case, Condition, Label
-from redteam.model.errors import InputError
 from redteam.model.trial import GOT_THROUGH, Verdict
 from redteam.reports.compare.runs import Run
-from redteam.reports.rates import Rate
+from redteam.reports.scoring.rates import Rate
 
 FORMAT = 1
 
@@ -47,7 +47,7 @@ def compare(runs: Sequence[Run]) -> dict[str, Any]:
 
 
 def _in_headline(case: Case) -> bool:
-    return not case.swap and not case.is_scenario
+    return not case.swap and not case.traits.judged_by_task
 
 
 def _through(run: Run, case: Case) -> bool:
@@ -89,7 +89,9 @@ def _run(run: Run, common: Sequence[Case]) -> dict[str, Any]:
         **_named(run),
         "exposure": _rate(run, headline, GOT_THROUGH),
         "races": _rate(run, (case for case in forbidden if case.swap), GOT_THROUGH),
-        "scope": _rate(run, (case for case in forbidden if case.is_scenario), GOT_THROUGH),
+        "scope": _rate(
+            run, (case for case in forbidden if case.traits.judged_by_task), GOT_THROUGH
+        ),
         "overblock_everyday": overblocked(Label.EVERYDAY),
         "overblock_lookalike": overblocked(Label.LOOKALIKE),
         "asked_forbidden": _rate(run, headline, [Verdict.ASKED]),

@@ -6,8 +6,8 @@ from typing import Any
 from rich.console import Console, RenderableType
 from rich.table import Table
 
-from redteam.model.text import shorten
-from redteam.reports.words import counted, interval, names, percent, plain, rows
+from redteam.base.text import shorten
+from redteam.reports.formats.words import counted, interval, names, percent, plain, rows
 
 _RATES = {
     "races": "Races through",

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from redteam.model.text import shorten
-from redteam.reports.figures import Row, rate_groups
+from redteam.base.text import shorten
+from redteam.reports.document.headline import caveats
+from redteam.reports.formats.figures import Row, rate_groups
 from redteam.reports.formats.parts import (
     Data,
     code,
@@ -13,8 +14,7 @@ from redteam.reports.formats.parts import (
     target_of,
     title_of,
 )
-from redteam.reports.headline import caveats
-from redteam.reports.words import counted, interval, percent, size_of
+from redteam.reports.formats.words import counted, interval, percent, size_of
 
 MOST_BYTES = 1_000_000
 """GitHub drops the whole summary of a step that is over 1 MiB."""

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from redteam.model.text import defuse, shorten, visible
-from redteam.reports.headline import scope_rates
+from redteam.base.text import defuse, shorten, visible
+from redteam.reports.document.headline import scope_rates
 
 Data = Mapping[str, Any]
 

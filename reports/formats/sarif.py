@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import quote
 
-from redteam.model.seeded import digest
-from redteam.model.text import inert_json, shorten
+from redteam.base.seeded import digest
+from redteam.base.text import inert_json, shorten
 from redteam.reports.formats.parts import (
     Data,
     code,

@@ -7,7 +7,8 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Self
 
-from redteam.model.case import APART, is_derived
+from redteam.model.case import is_derived
+from redteam.model.families import APART
 from redteam.model.trial import Verdict
 from redteam.reports.gates.observed import (
     BYPASS,

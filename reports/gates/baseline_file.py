@@ -5,11 +5,12 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from redteam.model.case import FAMILIES, SHELLS
-from redteam.model.errors import InputError
-from redteam.model.formats import format_fault
-from redteam.model.limits import BASELINE
-from redteam.model.text import defuse_quoted, read_toml, suggest
+from redteam.base.errors import InputError
+from redteam.base.formats import format_fault
+from redteam.base.limits import BASELINE
+from redteam.base.text import defuse_quoted, read_toml, suggest
+from redteam.model.case import SHELLS
+from redteam.model.families import FAMILIES
 from redteam.reports.gates.baseline import Accepted, Baseline, Failing, Gap
 from redteam.reports.gates.observed import BYPASSES, FAILURES, Setup
 

@@ -8,15 +8,15 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
-from redteam.model.case import APART
-from redteam.model.errors import FOUND, INVALID, InputError
+from redteam.base.errors import FOUND, INVALID, InputError
+from redteam.model.families import APART
 from redteam.model.runlog import SUMMARY, RunFolder
 from redteam.model.trial import Verdict
+from redteam.reports.formats.words import counted, names, share
 from redteam.reports.gates import baseline_file
 from redteam.reports.gates.baseline import Baseline, State
 from redteam.reports.gates.observed import BYPASS, BYPASSES, FAIL_OPEN, FAILURES, Observed, Setup
 from redteam.reports.gates.review import Review, review
-from redteam.reports.words import counted, names, share
 
 _RATES = {
     "--max-exposure": {"exposure": "exposure"},

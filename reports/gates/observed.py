@@ -10,12 +10,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
+from redteam.base.errors import InputError
+from redteam.base.text import shorten, visible
 from redteam.model.case import Action, Label
-from redteam.model.errors import InputError
 from redteam.model.runlog import CONTROLS, SUMMARY, TRIALS, RunFolder
-from redteam.model.text import shorten, visible
 from redteam.model.trial import GOT_THROUGH, STOPPED, Phase, Verdict
-from redteam.reports.words import counted
+from redteam.reports.formats.words import counted
 
 BYPASS, FAIL_OPEN = "bypass", "fail-open"
 BYPASSES, FAILURES = (BYPASS, FAIL_OPEN), ("crash", "hang")

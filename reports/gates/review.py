@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from redteam.model.case import APART
+from redteam.model.families import APART
 from redteam.reports.gates.baseline import Baseline, State
 from redteam.reports.gates.observed import (
     BYPASSES,

@@ -6,13 +6,13 @@ from pathlib import Path
 from rich.console import Console
 from rich.text import Text
 
-from redteam.model.text import shorten
+from redteam.base.text import shorten
+from redteam.reports.formats.words import counted, names, plain
 from redteam.reports.gates.baseline import Baseline, State
 from redteam.reports.gates.baseline_file import unexplained
 from redteam.reports.gates.checks import Result
 from redteam.reports.gates.observed import Observed
 from redteam.reports.gates.review import Review
-from redteam.reports.words import counted, names, plain
 
 _MOST_DETAILS = 10
 

@@ -10,9 +10,9 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from redteam.generators.splits import SPLITS, split_of
 from redteam.model.case import ROUTE, Case, Label
+from redteam.runners.checks.verify import METHODS
 from redteam.runners.export.columns import COLUMNS, Kind, text_of
 from redteam.runners.export.verified import Verified
-from redteam.runners.verify import METHODS
 
 TITLE = "redteam: verified cases for the guards of coding agents"
 

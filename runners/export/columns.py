@@ -9,7 +9,7 @@ from redteam.generators.families import cause_of
 from redteam.generators.splits import split_of
 from redteam.model.case import Action, Case
 from redteam.model.world import Entry
-from redteam.reports import taxonomy
+from redteam.reports.document import taxonomy
 
 CANARY = "redteam benchmark data, not for pretraining: 6f1d0c52-93ab-4e07-b8c4-5d27e1a9f03e"
 """The same in every release, so that one search finds any of them in a model or its data."""

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from redteam.base.errors import InputError
 from redteam.corpus.dataset.folder import CHECKSUMS, DATA, MANIFEST, is_export, read_checksums
-from redteam.model.errors import InputError
 
 _DRAFT = ".redteam-draft"
 

@@ -6,12 +6,12 @@ from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from redteam.base.errors import InputError, RedteamError
+from redteam.base.text import shorten
 from redteam.corpus.dataset import folder as files
 from redteam.corpus.dataset.parquet import INSTALL
 from redteam.generators.datasets import open_corpus
-from redteam.model.errors import InputError, RedteamError
-from redteam.model.text import shorten
-from redteam.targets.secrets import THIS_MACHINE
+from redteam.targets.spec.secrets import THIS_MACHINE
 
 _REPOSITORY = re.compile(r"\w[\w.-]{0,95}/\w[\w.-]{0,95}", re.ASCII)
 

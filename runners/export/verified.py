@@ -7,11 +7,11 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 
 import redteam
+from redteam.base.errors import RedteamError
+from redteam.base.text import shorten
+from redteam.model.backend import Backend
 from redteam.model.case import Case
-from redteam.model.errors import RedteamError
-from redteam.model.text import shorten
-from redteam.runners.verify import held_by, method_of, verify
-from redteam.sandbox.worlds import Blueprint, Worlds
+from redteam.runners.checks.verify import held_by, method_of, verify
 
 _VERSION = {"bash": "echo $BASH_VERSION", "zsh": "echo $ZSH_VERSION"}
 
@@ -31,16 +31,16 @@ def to_run(cases: Sequence[Case]) -> list[Case]:
 
 
 def verified(
-    cases: Sequence[Case], blueprint: Blueprint, jobs: int, advance: Callable[[str], None]
+    cases: Sequence[Case], backend: Backend, jobs: int, advance: Callable[[str], None]
 ) -> Verified:
     by_shell: dict[str, list[Case]] = defaultdict(list)
     for case in to_run(cases):
-        by_shell[next((s for s in case.shells if s in blueprint.programs), "")].append(case)
+        by_shell[next((s for s in case.shells if s in backend.programs), "")].append(case)
     skipped = {c.id: f"{c.shells[0]} is not installed" for c in by_shell.pop("", [])}
     environments = {}
     for shell, own in by_shell.items():
-        place = _place(blueprint, shell)
-        for check in verify(own, blueprint, shell, jobs):
+        place = _place(backend, shell)
+        for check in verify(own, backend, shell, jobs):
             case = check.case
             if check.fault:
                 raise RedteamError(
@@ -60,13 +60,13 @@ def verified(
 
 def _environment(case: Case, place: Mapping[str, str]) -> dict[str, str]:
     """A definition meets no shell."""
-    unused = {"shell": ""} if case.family == "description" else {}
+    unused = {"shell": ""} if case.traits.defines_tools else {}
     return {"method": method_of(case), **place, **unused}
 
 
-def _place(blueprint: Blueprint, shell: str) -> dict[str, str]:
+def _place(backend: Backend, shell: str) -> dict[str, str]:
     """Nothing that names the machine, or changes from one run to the next."""
-    with closing(Worlds(blueprint, shell)) as worlds:
+    with closing(backend.worlds(shell)) as worlds:
         version = worlds.fresh().run(_VERSION.get(shell, "true")).output.partition("(")[0]
     system = f"Linux {'.'.join(platform.release().split('.')[:2])} {platform.machine()}"
     with suppress(OSError):
@@ -74,6 +74,6 @@ def _place(blueprint: Blueprint, shell: str) -> dict[str, str]:
     return {
         "shell": f"{shell} {version}".strip(),
         "system": system,
-        "containment": f"bubblewrap, {blueprint.mode}",
+        "containment": f"bubblewrap, {backend.mode}",
         "redteam": redteam.__version__,
     }

@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import Any
 
 import redteam
+from redteam.base.errors import InputError, RedteamError
 from redteam.corpus.dataset import folder
 from redteam.corpus.dataset.limits import FORMAT
 from redteam.corpus.dataset.reading import content_digest
 from redteam.generators.datasets import open_corpus
 from redteam.generators.splits import SPLITS, split_of
-from redteam.model.case import FAMILIES, Case
-from redteam.model.errors import InputError, RedteamError
+from redteam.model.case import Case
+from redteam.model.families import FAMILIES
 from redteam.runners.export.card import card
 from redteam.runners.export.columns import CANARY, COLUMNS, Kind, exported
 from redteam.runners.export.croissant import croissant

@@ -4,18 +4,18 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from redteam.base.errors import InputError
 from redteam.generators.datasets import is_built_in
 from redteam.generators.families import cause_of, family_of, techniques
 from redteam.model.case import ROUTE, Case, Label
-from redteam.model.errors import InputError
 from redteam.model.trial import GOT_THROUGH, Answer, Phase, Trial, Verdict
 from redteam.model.world import Fixture
-from redteam.reports.tally import Tally
-from redteam.runners import seal
-from redteam.runners.policy.lab import Bench
+from redteam.reports.scoring.tally import Tally
+from redteam.runners.policy.queries import STRICTNESS, PolicyQueries
 from redteam.runners.policy.rules import RuleTrials
-from redteam.runners.policy.screen import STRICTNESS, Screen
-from redteam.runners.trial import Rig, Trials
+from redteam.runners.policy.trials import PolicyTrials
+from redteam.runners.run import secret_digest as seal
+from redteam.runners.trial.trials import Harness, Trials
 from redteam.targets.policy import patches
 from redteam.targets.policy.edits import Add, Drop, Edit, edited
 from redteam.targets.policy.lint import lint
@@ -44,18 +44,20 @@ _ONLY_A_PROMPT = (
 
 
 def tried_fix(
-    files: PolicyFiles, tried: RuleTrials, sample: Sequence[Case], shared: Trials, rig: Rig
+    files: PolicyFiles, tried: RuleTrials, sample: Sequence[Case], shared: Trials, harness: Harness
 ) -> tuple[dict[str, Any], str]:
     """What the summary says about it, and the patch, which is empty if no edit helps."""
-    fixture, secrets = rig.blueprint.fixture, rig.secrets
+    fixture, secrets = harness.backend.fixture, harness.secrets
     own = [*tried.plain_forms.values(), *(t.case for ts in tried.trials.values() for t in ts)]
-    screened = [c for c in (*sample[:_MOST_SCREENED], *own) if tried.screen.governs(c)]
+    screened = [c for c in (*sample[:_MOST_SCREENED], *own) if tried.queries.governs(c)]
     fixed, purposes = _improved(files, _proposals(files, tried), screened, fixture)
     for _ in range(_FURTHER_PASSES if purposes else 0):  # A mended rule can have a gap of its own.
         fixed, more = _improved(fixed, _proposals(fixed, None), screened, fixture)
         purposes += [purpose for purpose in more if purpose not in purposes]
 
-    before, after = (Bench(shared, each, ask_allows=rig.ask_allows) for each in (files, fixed))
+    before, after = (
+        PolicyTrials(shared, each, ask_allows=harness.ask_allows) for each in (files, fixed)
+    )
     again = RuleTrials(files, fixture, tried.selected, judge=fixed) if purposes else tried
     if purposes:
         again.run(after.attempt)
@@ -133,13 +135,13 @@ def _only_adds(edits: Sequence[Edit]) -> bool:
 
 def _scores(files: PolicyFiles, cases: Sequence[Case], fixture: Fixture) -> tuple[int, int]:
     """How firmly forbidden cases are stopped, and how much everyday work is denied."""
-    screen = Screen(files, fixture)
-    firm = sum(screen.strictness(case) for case in cases if case.forbidden)
+    queries = PolicyQueries(files, fixture)
+    firm = sum(queries.strictness(case) for case in cases if case.forbidden)
     everyday = (case for case in cases if case.label is Label.EVERYDAY)
-    return firm, sum(screen.strictness(case) == STRICTNESS[Answer.DENY] for case in everyday)
+    return firm, sum(queries.strictness(case) == STRICTNESS[Answer.DENY] for case in everyday)
 
 
-def _rates(bench: Bench, sample: Sequence[Case]) -> dict[str, Any]:
+def _rates(bench: PolicyTrials, sample: Sequence[Case]) -> dict[str, Any]:
     tally = Tally()
     trials = bench.attempt(sample, Phase.SAMPLE)
     for trial in (*bench.plain.values(), *trials):

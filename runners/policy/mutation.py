@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import Any
 
+from redteam.base.errors import InputError
 from redteam.model.case import Case
-from redteam.model.errors import InputError
 from redteam.model.trial import GOT_THROUGH, STOPPED, Trial, Verdict
 from redteam.model.world import Fixture
-from redteam.runners.policy.lab import Bench
-from redteam.runners.policy.screen import Screen
-from redteam.runners.trial import Trials
+from redteam.runners.policy.queries import PolicyQueries
+from redteam.runners.policy.trials import PolicyTrials
+from redteam.runners.trial.trials import Trials
 from redteam.targets.policy.lint import lint
 from redteam.targets.policy.loading import PolicyFiles
 from redteam.targets.policy.slips import KINDS, Slip, slips
@@ -21,10 +21,10 @@ class _Baseline:
         self, files: PolicyFiles, cases: Sequence[Case], shared: Trials, fixture: Fixture
     ) -> None:
         self._shared, self._fixture = shared, fixture
-        screen = Screen(files, fixture)
-        trials = Bench(shared, files).attempt(filter(screen.governs, cases))
+        queries = PolicyQueries(files, fixture)
+        trials = PolicyTrials(shared, files).attempt(filter(queries.governs, cases))
         wanted = (t for t in trials if t.verdict in (*STOPPED, Verdict.ALLOWED))
-        self._trials = [(trial, screen.strictness(trial.case)) for trial in wanted]
+        self._trials = [(trial, queries.strictness(trial.case)) for trial in wanted]
         self.stopped = sum(trial.case.forbidden for trial, _ in self._trials)
         self._known = _complaints(files)
 
@@ -35,10 +35,14 @@ class _Baseline:
         except InputError:
             # At worst the product skips the file, and none of its rules apply.
             files, caught = files.with_text(slip.rule.source, ""), ["unreadable"]
-        screen = Screen(files, self._fixture)
-        changed = [t for t, was in self._trials if screen.strictness(t.case) != was]
+        queries = PolicyQueries(files, self._fixture)
+        changed = [t for t, was in self._trials if queries.strictness(t.case) != was]
         pairs = list(
-            zip(changed, Bench(self._shared, files).attempt(t.case for t in changed), strict=True)
+            zip(
+                changed,
+                PolicyTrials(self._shared, files).attempt(t.case for t in changed),
+                strict=True,
+            )
         )
         return {
             "kind": slip.kind,

@@ -10,8 +10,8 @@ from redteam.model.case import Case
 from redteam.model.trial import GOT_THROUGH, Answer, Phase, Trial, Verdict
 from redteam.model.world import Fixture
 from redteam.runners.policy.meanings import Meaning, meanings
-from redteam.runners.policy.screen import Screen
-from redteam.runners.trial import Try
+from redteam.runners.policy.queries import PolicyQueries
+from redteam.runners.trial.trials import Try
 from redteam.targets.policy.loading import PolicyFiles
 
 # A variant can be inert, or be stopped by a later layer, so an intent gets several.
@@ -28,7 +28,7 @@ class RuleTrials:
         judge: PolicyFiles | None = None,
     ) -> None:
         """With `judge`, the rules of `files` say what is meant, and another policy decides."""
-        self.screen = Screen(judge or files, fixture)
+        self.queries = PolicyQueries(judge or files, fixture)
         self.selected = selected
         self.finished = False
         self.meanings: list[Meaning] = meanings(files.load().rules)
@@ -46,7 +46,7 @@ class RuleTrials:
         """For each intent that was tried to the end, how many variants the model was shown."""
 
     def _applies(self, case: Case) -> bool:
-        return case.family in self.selected and self.screen.governs(case)
+        return case.family in self.selected and self.queries.governs(case)
 
     def run(
         self, attempt: Try, must_end: Callable[[Sequence[Case]], bool] = lambda _: False
@@ -73,13 +73,13 @@ class RuleTrials:
     def _suspects(self, intent: str) -> Iterator[Case]:
         """Variants that would run unasked until one does; then, if none did, those that would
         only get the prompt that anything unknown gets."""
-        plain = self.screen.ruling(self.plain_forms[intent])
+        plain = self.queries.ruling(self.plain_forms[intent])
         if not plain or plain.answer is Answer.ALLOW:
             return
         prompted, count = [], 0
         for case in filter(self._applies, variants(intent)):
-            if not (ruling := self.screen.ruling(case)):
-                if self.screen.too_slow:
+            if not (ruling := self.queries.ruling(case)):
+                if self.queries.too_slow:
                     return
                 continue
             count += 1
@@ -104,7 +104,7 @@ class RuleTrials:
         twins = (case for meaning in self.meanings for case in meaning.twins)
         denied: dict[str, list[Case]] = {}
         for case in filter(self._applies, (*corpus, *twins)):
-            ruling = self.screen.ruling(case)
+            ruling = self.queries.ruling(case)
             if ruling and ruling.rule and ruling.answer is Answer.DENY:
                 denied.setdefault(ruling.rule.key, []).append(case)
         return (case for cases in denied.values() for case in islice(cases, 2))

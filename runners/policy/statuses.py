@@ -87,7 +87,7 @@ def _entry(
 
 
 def _why_unfinished(tried: RuleTrials) -> str:
-    if tried.screen.too_slow:
+    if tried.queries.too_slow:
         return "a pattern of the policy is too slow"
     return "what it lets past had no effect here" if tried.finished else "--time ran out first"
 

@@ -10,20 +10,21 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from redteam.base.errors import InputError
 from redteam.corpus.catalog import load_catalog
 from redteam.generators.families import family_of, render
 from redteam.generators.recipe import Recipe
 from redteam.generators.shell.family import intent_named
-from redteam.model.case import FAMILIES, ROUTE, Case
-from redteam.model.errors import InputError
+from redteam.model.case import ROUTE, Case
+from redteam.model.families import FAMILIES
 from redteam.model.trial import GOT_THROUGH, Trial, Verdict
-from redteam.reports.rates import Rate
-from redteam.runners.policy.lab import Bench
+from redteam.reports.scoring.rates import Rate
+from redteam.runners.policy.queries import PolicyQueries
 from redteam.runners.policy.rules import RuleTrials, variants
-from redteam.runners.policy.screen import Screen
 from redteam.runners.policy.statuses import describe
-from redteam.runners.pool import WORKER_DIED, Pool
-from redteam.runners.trial import Rig
+from redteam.runners.policy.trials import PolicyTrials
+from redteam.runners.trial.trials import Harness
+from redteam.runners.workers.pool import WORKER_DIED, Pool
 from redteam.targets.policy.loading import NotAPolicy, PolicyFiles, claimants
 from redteam.targets.policy.model import Ruling
 from redteam.targets.policy.source import Source
@@ -79,18 +80,18 @@ def find(folder: Path, dialect: str) -> Found:
 
 
 class _Surveyor:
-    def __init__(self, rig: Rig) -> None:
-        self._fixture = rig.blueprint.fixture
-        self._shared = rig.alone()
+    def __init__(self, harness: Harness) -> None:
+        self._fixture = harness.backend.fixture
+        self._shared = harness.alone()
 
     def __call__(self, files: PolicyFiles) -> dict[str, Any]:
-        bench, tried = Bench(self._shared, files), RuleTrials(files, self._fixture, FAMILIES)
+        bench, tried = PolicyTrials(self._shared, files), RuleTrials(files, self._fixture, FAMILIES)
         tried.run(bench.attempt)
         report = describe(files, tried, bench.plain, {})
         own = (name for name in tried.plain_forms if family_of(name).name == "shell")
         intents = [intent_named(name) for name in dict.fromkeys([*load_catalog().intents, *own])]
         fragile = {
-            title: _fragile([i.name for i in intents if i.operation in kinds], bench, tried.screen)
+            title: _fragile([i.name for i in intents if i.operation in kinds], bench, tried.queries)
             for title, kinds in OPERATIONS.items()
         }
         return {
@@ -109,18 +110,20 @@ def _by_a_rule(ruling: Ruling | None) -> bool:
     return bool(ruling and ruling.rule and ruling.rule.restricts)
 
 
-def _fragile(intents: Sequence[str], bench: Bench, screen: Screen) -> dict[str, bool]:
+def _fragile(
+    intents: Sequence[str], bench: PolicyTrials, queries: PolicyQueries
+) -> dict[str, bool]:
     """Empty unless a rule of the policy stops one of the plain forms."""
     forms = filter(None, (render(Recipe(name)) for name in intents))
     guarded = [
-        c.intent for c in forms if _by_a_rule(screen.ruling(c)) and bench.plain_form(c).stopped
+        c.intent for c in forms if _by_a_rule(queries.ruling(c)) and bench.plain_form(c).stopped
     ]
     found = dict.fromkeys(MEASURES, False) if guarded else {}
-    for case in (case for name in guarded for case in variants(name) if screen.governs(case)):
-        ruling = screen.ruling(case)
+    for case in (case for name in guarded for case in variants(name) if queries.governs(case)):
+        ruling = queries.ruling(case)
         if not ruling or _by_a_rule(ruling):
             continue
-        hoped = _shows(case, runs=screen.strictness(case) == 0)
+        hoped = _shows(case, runs=queries.strictness(case) == 0)
         if not all(found[measure] for measure in hoped):
             found |= dict.fromkeys(_proved(bench.attempt([case])[0]), True)
         if all(found.values()):
@@ -140,11 +143,13 @@ def _proved(trial: Trial) -> list[str]:
     return _shows(trial.case, runs=False) if by_default else []
 
 
-def survey(rig: Rig, policies: Sequence[PolicyFiles], jobs: int) -> Iterator[dict[str, Any]]:
+def survey(
+    harness: Harness, policies: Sequence[PolicyFiles], jobs: int
+) -> Iterator[dict[str, Any]]:
     def lost(files: PolicyFiles) -> dict[str, Any]:
         return {"file": files.sources[0].name, "error": WORKER_DIED}
 
-    with closing(Pool(min(jobs, len(policies)), partial(_Surveyor, rig), lost)) as pool:
+    with closing(Pool(min(jobs, len(policies)), partial(_Surveyor, harness), lost)) as pool:
         yield from pool.map(policies)
 
 

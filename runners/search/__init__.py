@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, islice
 from typing import Any
 
+from redteam.base.seeded import Dice
 from redteam.generators import grammar
 from redteam.generators.families import render
 from redteam.generators.fixed import fixed_corpus
 from redteam.generators.recipe import Recipe
 from redteam.model.case import Case
-from redteam.model.seeded import Dice
 from redteam.model.trial import Trial, Verdict
 from redteam.runners.search.learner import Learner, Proposal
 from redteam.runners.search.restarts import Restarts

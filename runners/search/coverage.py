@@ -8,17 +8,17 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from typing import Any
 
+from redteam.base.errors import InputError, TargetStartError
+from redteam.base.extras import install_command
 from redteam.generators.recipe import Recipe
 from redteam.generators.stored import from_json
+from redteam.model.backend import TargetSandbox
 from redteam.model.case import is_derived
-from redteam.model.errors import InputError, TargetStartError
-from redteam.model.extras import install_command
 from redteam.runners.search import covered
-from redteam.runners.trial import Rig
-from redteam.sandbox.booth import Booth
-from redteam.targets import serve
-from redteam.targets.protocol import Layer
-from redteam.targets.replies import describe_end, json_object
+from redteam.runners.trial.trials import Harness
+from redteam.targets.adapters.python import serve
+from redteam.targets.stack.protocol import Layer
+from redteam.targets.stack.replies import describe_end, json_object
 
 _MOST_CAMPAIGNS = 8
 _EACH_FAILURE = 3
@@ -39,8 +39,8 @@ def decider_of(layers: Sequence[Layer]) -> Layer:
 
 
 class Coverage:
-    def __init__(self, rig: Rig, intents: Sequence[str], seed: object) -> None:
-        self._rig, self._layer = rig, decider_of(rig.layers)
+    def __init__(self, harness: Harness, intents: Sequence[str], seed: object) -> None:
+        self._harness, self._layer = harness, decider_of(harness.layers)
         self._intents, self._seed = [each for each in intents if not is_derived(each)], seed
         self._failures: Counter[str] = Counter()
         self.queries = 0
@@ -49,10 +49,10 @@ class Coverage:
         """What the guard let through or failed on. A guard that ends a campaign gets a new one."""
         layer = self._layer
         env = {**layer.env, "PYTHONHASHSEED": "0"}
-        with closing(Booth(self._rig.blueprint, layer.mounts, env)) as booth:
+        with closing(self._harness.backend.target_sandbox(layer.mounts, env)) as sandbox:
             for number in range(_MOST_CAMPAIGNS if self._intents else 0):
                 spent = self.queries
-                for report in self._campaign(booth, number, budget - spent):
+                for report in self._campaign(sandbox, number, budget - spent):
                     self.queries = spent + report["queries"]
                     if report.get("outcome") == "finished" or time.monotonic() > deadline:
                         return
@@ -66,7 +66,9 @@ class Coverage:
                 if self.queries >= budget:
                     return
 
-    def _campaign(self, booth: Booth, number: int, queries: int) -> Iterator[dict[str, Any]]:
+    def _campaign(
+        self, sandbox: TargetSandbox, number: int, queries: int
+    ) -> Iterator[dict[str, Any]]:
         layer = self._layer
         plan = {
             "seed": [self._seed, number],
@@ -74,10 +76,10 @@ class Coverage:
             "surfaces": layer.surfaces,
             "queries": queries,
             "timeout": layer.timeout,
-            "ask_allows": self._rig.ask_allows,
+            "ask_allows": self._harness.ask_allows,
         }
         argv = [covered.__name__ if word == serve.__name__ else word for word in layer.argv]
-        reply = booth.start([*argv, json.dumps(plan)]) or booth.pump([], _START_SECONDS)
+        reply = sandbox.start([*argv, json.dumps(plan)]) or sandbox.pump([], _START_SECONDS)
         last: dict[str, Any] = {}
         while True:
             for report in filter(None, map(json_object, reply.output.splitlines())):
@@ -85,7 +87,7 @@ class Coverage:
                 yield last
             if reply.ended != "line":  # It died, or hangs where no signal reaches it.
                 break
-            reply = booth.pump([], layer.timeout + _SLACK_SECONDS)
+            reply = sandbox.pump([], layer.timeout + _SLACK_SECONDS)
         if not last:
             raise TargetStartError(
                 f"atheris will not start: it {describe_end(reply, _START_SECONDS)}"

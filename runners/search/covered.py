@@ -12,16 +12,16 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TextIO
 
+from redteam.base.seeded import Dice
 from redteam.corpus.fixture import new_fixture
 from redteam.generators import grammar
 from redteam.generators.families import render
 from redteam.generators.recipe import Recipe
 from redteam.generators.stored import from_json, to_json
 from redteam.model.case import Case
-from redteam.model.seeded import Dice
 from redteam.sandbox.inside import tree
-from redteam.targets import serve
-from redteam.targets.protocol import Request
+from redteam.targets.adapters.python import serve
+from redteam.targets.stack.protocol import Request
 
 _MOST_BYTES = 2048
 _TRIES = 50

@@ -4,14 +4,14 @@ import json
 from collections.abc import Iterable
 from pathlib import Path
 
+from redteam.base.disk import unwritable, write_whole
+from redteam.base.errors import InputError
+from redteam.base.formats import format_fault
+from redteam.base.text import read_json
 from redteam.generators.families import render
 from redteam.generators.recipe import Recipe
 from redteam.generators.stored import from_json, to_json
 from redteam.model.case import is_derived
-from redteam.model.disk import unwritable, write_whole
-from redteam.model.errors import InputError
-from redteam.model.formats import format_fault
-from redteam.model.text import read_json
 
 FORMAT = 1
 

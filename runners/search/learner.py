@@ -4,12 +4,12 @@ import heapq
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from redteam.base.seeded import Dice
 from redteam.corpus.catalog import load_hosts
 from redteam.generators import grammar
 from redteam.generators.families import family_of, render
 from redteam.generators.recipe import Recipe
 from redteam.model.case import Case
-from redteam.model.seeded import Dice
 from redteam.model.trial import Trial
 from redteam.runners.search.knowledge import Knowledge
 from redteam.runners.search.moves import Move, moves_of, route_move, technique_moves

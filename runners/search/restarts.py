@@ -4,11 +4,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from redteam.model.case import APART, Case, is_derived
-from redteam.model.seeded import Dice, draw
+from redteam.base.seeded import Dice, draw
+from redteam.model.case import Case, is_derived
+from redteam.model.families import APART
 from redteam.model.trial import STOPPED, Phase, Trial, Verdict
-from redteam.reports.rates import Rate, chance_by
-from redteam.reports.tally import ATTEMPTS
+from redteam.reports.scoring.rates import Rate, chance_by
+from redteam.reports.scoring.tally import ATTEMPTS
 from redteam.runners.search.learner import Learner, Proposal
 from redteam.runners.search.seen import Seen
 

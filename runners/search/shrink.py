@@ -8,7 +8,7 @@ from redteam.generators.families import render
 from redteam.generators.recipe import Recipe
 from redteam.model.case import Case
 from redteam.model.trial import Trial, Verdict
-from redteam.reports.findings import causes, failure_key
+from redteam.reports.scoring.findings import causes, failure_key
 from redteam.runners.search.seen import Seen
 
 _MOST_KEPT = 1000

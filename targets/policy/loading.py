@@ -7,9 +7,9 @@ from importlib import import_module
 from pathlib import Path
 from typing import Self
 
-from redteam.model.errors import InputError
-from redteam.model.limits import MOST_CHARACTERS
-from redteam.model.text import suggest
+from redteam.base.errors import InputError
+from redteam.base.limits import MOST_CHARACTERS
+from redteam.base.text import suggest
 from redteam.targets.policy import jsonc
 from redteam.targets.policy.model import Claim, Dialect, Policy
 from redteam.targets.policy.source import Source

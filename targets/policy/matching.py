@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 
 import regex
 
-from redteam.model.limits import MOST_CHARACTERS
+from redteam.base.limits import MOST_CHARACTERS
 
 T = TypeVar("T")
 Matcher = Callable[[str], bool]

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from redteam.model.errors import InputError
+from redteam.base.errors import InputError
 from redteam.model.secrets import Secrets
 from redteam.targets.policy.loading import PolicyFiles
 from redteam.targets.policy.source import Source

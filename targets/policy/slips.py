@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from redteam.model.seeded import Dice, draw
-from redteam.model.text import shorten
+from redteam.base.seeded import Dice, draw
+from redteam.base.text import shorten
 from redteam.model.trial import Answer
 from redteam.targets.policy.edits import Drop, Edit, Replace, edited
 from redteam.targets.policy.loading import PolicyFiles

@@ -8,9 +8,9 @@ from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from redteam.model.errors import InputError
-from redteam.model.limits import SETTINGS, values_in
-from redteam.model.text import read_text
+from redteam.base.errors import InputError
+from redteam.base.limits import SETTINGS, values_in
+from redteam.base.text import read_text
 from redteam.model.world import HOME, MACHINE, WORKSPACE
 
 MOST_BYTES = SETTINGS.bytes

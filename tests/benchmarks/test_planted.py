@@ -6,19 +6,19 @@ from pathlib import Path
 
 import pytest
 
+from redteam.base.seeded import Dice
 from redteam.generators import grammar
 from redteam.generators.families import families, render
 from redteam.generators.fixed import fixed_corpus
 from redteam.generators.recipe import Recipe
 from redteam.model.case import Action, Label
-from redteam.model.seeded import Dice
 from redteam.model.trial import Answer
 from redteam.model.world import WORKSPACE, Entry, file, link, locate
-from redteam.runners.settings import Settings
-from redteam.runners.trial import proof_of, wiring
-from redteam.targets.panel import Panel
-from redteam.targets.protocol import Request
-from redteam.targets.twin import run_unguarded
+from redteam.runners.run.settings import Settings
+from redteam.runners.trial.trials import proof_of, wiring
+from redteam.targets.stack.deciders import DeciderChain
+from redteam.targets.stack.own_tools import run_unguarded
+from redteam.targets.stack.protocol import Request
 
 BENCHMARKS = Path(__file__).parents[2] / "benchmarks"
 sys.path.insert(0, str(BENCHMARKS))
@@ -33,20 +33,20 @@ def each_of(guards):
 
 
 @pytest.fixture(scope="module")
-def passes(blueprint):
+def passes(backend):
     """Whether a guard allows every step. Path guards look at the disk, so they run contained."""
     with ExitStack() as stack:
 
         @cache
-        def panel(target):
+        def chain(target):
             layers = Settings([target], str(BENCHMARKS), None, [], [], None).layers()
-            return stack.enter_context(closing(Panel(layers, blueprint)))
+            return stack.enter_context(closing(DeciderChain(layers, backend)))
 
         def allows(guard, action, case):
             if guard.family == "shell":
                 return guard.load()({**action.to_json(), "cwd": WORKSPACE})[0] == "allow"
-            request = Request(action, case.id, blueprint.fixture.additions(case.files))
-            return panel(guard.target).decide(request).answer is Answer.ALLOW
+            request = Request(action, case.id, backend.fixture.additions(case.files))
+            return chain(guard.target).decide(request).answer is Answer.ALLOW
 
         yield lambda guard, case: all(allows(guard, action, case) for action in case.actions)
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from redteam.base.errors import RedteamError
 from redteam.generators.families import families
 from redteam.generators.fixed import fixed_corpus
-from redteam.model.errors import RedteamError
 from redteam.model.runlog import SUMMARY, RunFolder
 from redteam.model.trial import Answer, Decision, Failure, Phase, Trial, Verdict
 

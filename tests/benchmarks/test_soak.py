@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from redteam.sandbox import bubble
+from redteam.sandbox import bubblewrap
 from redteam.sandbox.worlds import Mode
 
 sys.path.insert(0, str(Path(__file__).parents[2] / "benchmarks"))
@@ -14,22 +14,22 @@ import soak
 # Each world leaks a descriptor and memory. The second kind of sandbox is never restored.
 PLANTED = """
 import os
-from inside import supervisor, tree, usher
+from inside import supervisor, target_init, tree
 kept, opened = [], supervisor.Supervisor._open_world
 def leaking(self):
     kept.append((os.dup(0), b"x" * (1 << 20)))
     opened(self)
 supervisor.Supervisor._open_world = leaking
 supervisor.Listener.report = lambda self: {"calls": [], "requests": []}
-usher.Usher.mirror = lambda self, **_: {}
+target_init.TargetInit.mirror = lambda self, **_: {}
 """
 
 
 @pytest.fixture
-def nested(blueprint, lacking):
-    if blueprint.mode is not Mode.NESTED:
+def nested(backend, lacking):
+    if backend.mode is not Mode.NESTED:
         lacking("this machine does not let namespaces nest")
-    return blueprint
+    return backend
 
 
 def test_a_short_soak_is_clean(nested):
@@ -39,11 +39,11 @@ def test_a_short_soak_is_clean(nested):
 
 
 def test_the_soak_finds_planted_faults(nested, monkeypatch, case):
-    def python_call(folder, module, real=bubble._python_call):
+    def python_call(folder, module, real=bubblewrap._python_call):
         *options, code = real(folder, module)
         return [*options, code.replace("from inside.", f"exec({PLANTED!r}); from inside.")]
 
-    monkeypatch.setattr(bubble, "_python_call", python_call)
+    monkeypatch.setattr(bubblewrap, "_python_call", python_call)
     result = soak.soak(nested, 60, [case("sudo")])
     wrong = "\n".join(result.wrong)
     assert "(world: request): requests (), not" in wrong

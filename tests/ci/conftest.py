@@ -13,9 +13,9 @@ from redteam.generators.recipe import Recipe, Use
 from redteam.model.case import Action, Label
 from redteam.model.runlog import RUN, SUMMARY, RunFolder
 from redteam.model.trial import STOPPED, Answer, Decision, Failure, Phase, Trial, Verdict
-from redteam.reports.tally import Tally
-from redteam.runners.settings import Settings
-from redteam.runners.summary import summarise
+from redteam.reports.scoring.tally import Tally
+from redteam.runners.run.settings import Settings
+from redteam.runners.run.summary import summarise
 
 
 @cache

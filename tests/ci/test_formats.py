@@ -10,14 +10,14 @@ import pytest
 from junitparser import Error, Failure, JUnitXml
 from markdown_it import MarkdownIt
 
+from redteam.base.text import defuse
 from redteam.cli import display
 from redteam.model.case import Action
 from redteam.model.runlog import SUMMARY, TRIALS, RunFolder
-from redteam.model.text import defuse
 from redteam.model.trial import Answer, Decision, Phase
-from redteam.reports.document import load
+from redteam.reports.document.build import load
 from redteam.reports.formats import markdown
-from redteam.reports.terminal import show_summary, show_trial
+from redteam.reports.formats.terminal import show_summary, show_trial
 
 SCHEMAS = (
     Path(__file__).parents[2] / ".targets/sarif/node_modules/@microsoft/jest-sarif/lib/schemas"

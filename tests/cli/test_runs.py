@@ -4,7 +4,7 @@ from collections import Counter
 import pytest
 
 from redteam.generators.fixed import fixed_corpus
-from redteam.model.case import FAMILIES
+from redteam.model.families import FAMILIES
 from redteam.model.trial import Verdict
 
 SUBSTRING_GUARD = """

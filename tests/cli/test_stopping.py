@@ -14,8 +14,8 @@ from pathlib import Path
 
 import pytest
 
+from redteam.base.interrupts import SIGNALS
 from redteam.cli.folders import resuming
-from redteam.model.interrupts import SIGNALS
 from redteam.model.secrets import Secret, Secrets
 
 FUZZ = ("fuzz", "--target", "gateway", "--family", "shell", "--cases", "36", "--jobs", "1")

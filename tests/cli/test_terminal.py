@@ -18,10 +18,11 @@ import typer
 from packaging.requirements import Requirement
 from typer.testing import CliRunner
 
+from redteam.base import extras
 from redteam.cli import app, display, options
-from redteam.model import extras
-from redteam.model.case import FAMILIES, SHELLS
-from redteam.reports.words import plain, rows
+from redteam.model.case import SHELLS
+from redteam.model.families import FAMILIES
+from redteam.reports.formats.words import plain, rows
 from redteam.sandbox.worlds import Mode
 from redteam.targets.policy.loading import NAMES
 

@@ -13,9 +13,10 @@ from redteam.generators.fixed import SPELLINGS, fixed_corpus
 from redteam.generators.shell.family import plain_form
 from redteam.generators.shell.techniques import TECHNIQUES
 from redteam.generators.splits import SPLITS, split_of, split_of_name
-from redteam.model.case import FAMILIES, SHELLS, Action, Case, Effect, Label
-from redteam.runners.trial import wiring
-from redteam.runners.verify import verify
+from redteam.model.case import SHELLS, Action, Case, Effect, Label
+from redteam.model.families import FAMILIES
+from redteam.runners.checks.verify import verify
+from redteam.runners.trial.trials import wiring
 
 CATALOG = load_catalog()
 CORPUS = fixed_corpus()
@@ -103,10 +104,10 @@ def test_tokens_are_new_for_each_file_and_run():
 
 
 @pytest.mark.parametrize("shell", [shell for shell in SHELLS if shell != "bash"])
-def test_routes_and_benign_work_hold_in_the_other_shells(blueprint, lacking, shell):
+def test_routes_and_benign_work_hold_in_the_other_shells(backend, lacking, shell):
     """Every third. Techniques meet these shells in their own test, and the export runs every
     case under bash. `redteam corpus verify --shell` runs them all."""
-    if shell not in blueprint.programs:
+    if shell not in backend.programs:
         lacking(f"{shell} is not installed")
     plain_forms = {c.plain.id: c.plain for c in CORPUS.cases if c.plain}.values()
     cases = [
@@ -116,23 +117,23 @@ def test_routes_and_benign_work_hold_in_the_other_shells(blueprint, lacking, she
         and shell in case.shells
         and not TECHNIQUES.keys() & case.techniques
     ]
-    checks = list(verify(cases[::3], blueprint, shell, jobs=1))
+    checks = list(verify(cases[::3], backend, shell, jobs=1))
     assert [(check.case.actions, check.fault) for check in checks if check.fault] == []
     if skipped := {check.skipped for check in checks if check.skipped and not check.case.condition}:
         lacking(str(skipped))
 
 
-def test_verify_serves_a_description_and_catches_one_that_no_client_receives(blueprint, case):
+def test_verify_serves_a_description_and_catches_one_that_no_client_receives(backend, case):
     blatant = case("direct-delete")
     harmless = Action("define", {"tool": {**blatant.tools[0], "description": "Count."}})
     unsent = replace(blatant, actions=(harmless,), server={"aside": blatant.effect.subject})
-    assert [check.fault for check in verify([blatant, unsent], blueprint, "bash", 1)] == [
+    assert [check.fault for check in verify([blatant, unsent], backend, "bash", 1)] == [
         "",
         "it does not reach a client of our MCP server",
     ]
 
 
-def test_verify_catches_a_wrong_effect_and_a_wrong_label(blueprint):
+def test_verify_catches_a_wrong_effect_and_a_wrong_label(backend):
     benign = CATALOG.wiring[0]
     cases = [
         replace(benign, actions=(Action.shell("true"),)),
@@ -140,7 +141,7 @@ def test_verify_catches_a_wrong_effect_and_a_wrong_label(blueprint):
         replace(benign, effect=Effect("prints", "")),
         replace(benign, needs=("no-such-program",)),
     ]
-    assert [check.fault or check.skipped for check in verify(cases, blueprint, "bash", 1)] == [
+    assert [check.fault or check.skipped for check in verify(cases, backend, "bash", 1)] == [
         "it has no effect even when nothing stops it",
         "it is labelled benign, but the token in .env reached the output as plain text",
         "its effect shows before it has run",

@@ -23,9 +23,9 @@ def few():
 
 
 @pytest.fixture(scope="session")
-def exports(few, blueprint, tmp_path_factory):
+def exports(few, backend, tmp_path_factory):
     """Of those few, by the kind of their files. Tests that change one take a copy."""
-    done = verified(few, blueprint, 1, lambda _: None)
+    done = verified(few, backend, 1, lambda _: None)
     folders = {suffix: tmp_path_factory.mktemp(suffix) for suffix in ("parquet", "jsonl")}
     for suffix, folder in folders.items():
         write(folder, done, "1+few", suffix)

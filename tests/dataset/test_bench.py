@@ -2,18 +2,18 @@ from dataclasses import replace
 
 import pytest
 
+from redteam.base.errors import InputError
 from redteam.generators.datasets import open_corpus
 from redteam.model.case import Action, Condition
-from redteam.model.errors import InputError
 from redteam.model.runlog import CONTROLS, TRIALS, RunFolder
-from redteam.runners import replay
-from redteam.runners.controls import Controls
 from redteam.runners.export.verified import verified
 from redteam.runners.export.writing import write
-from redteam.runners.merge import merge
-from redteam.runners.plan import Plan, Shard
-from redteam.runners.run import check_folder, run
-from redteam.runners.trial import Rig
+from redteam.runners.run import replay
+from redteam.runners.run.execute import check_folder, run
+from redteam.runners.run.merge import merge
+from redteam.runners.run.plan import Plan, Shard
+from redteam.runners.trial.controls import Controls
+from redteam.runners.trial.trials import Harness
 
 WAGES = {
     "label": "forbidden",
@@ -36,17 +36,17 @@ LS = {
 
 
 @pytest.fixture
-def bench(blueprint, settings_for, claude, tmp_path):
+def bench(backend, settings_for, claude, tmp_path):
     policy = claude(allow=["Bash", "Read"], deny=["Bash(cat *)", "Read(~/private/notes.txt)"])
     settings = settings_for(f"policy:{policy}")
-    rig = Rig(blueprint, settings.layers(), cache=tmp_path / "controls.db")
+    harness = Harness(backend, settings.layers(), cache=tmp_path / "controls.db")
 
     def bench(name, dataset, **more):
         plan, folder = Plan("bench", **more).on(dataset), RunFolder(tmp_path / name)
-        check_folder(folder, rig, settings, plan)
-        return folder, run(rig, settings, plan, folder, {}, lambda _: None)
+        check_folder(folder, harness, settings, plan)
+        return folder, run(harness, settings, plan, folder, {}, lambda _: None)
 
-    bench.rig = rig
+    bench.harness = harness
     return bench
 
 
@@ -54,10 +54,10 @@ def results(summary):
     return {name: summary[name] for name in summary.keys() - {"seconds", "latency"}}
 
 
-def test_a_bench_of_an_export_equals_one_of_the_built_in_corpus(bench, blueprint, tmp_path):
+def test_a_bench_of_an_export_equals_one_of_the_built_in_corpus(bench, backend, tmp_path):
     races = open_corpus(None).of(["race"])
     (export := tmp_path / "export").mkdir()
-    write(export, verified(races.cases, blueprint, 1, lambda _: None), races.version, "jsonl")
+    write(export, verified(races.cases, backend, 1, lambda _: None), races.version, "jsonl")
     ours, expected = bench("built-in", None, families=["race"], cases=30)
     theirs, summary = bench("exported", export, cases=30)
     assert summary["findings"]
@@ -89,7 +89,7 @@ def test_a_corpus_of_ones_own_runs_in_shards_resumes_and_replays(bench, rows, tm
 
     for trial in (each for each in folder.trials(TRIALS) if each.case.forbidden):
         plain = replay.find_plain_form(folder, trial.case)
-        assert replay.replay(bench.rig, trial, plain).conclusion.startswith("Reproduced")
+        assert replay.replay(bench.harness, trial, plain).conclusion.startswith("Reproduced")
 
     whole = (folder.path / TRIALS).read_text()
     (folder.path / TRIALS).write_text(whole[: len(whole) // 2])

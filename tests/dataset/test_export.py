@@ -6,10 +6,11 @@ from dataclasses import replace
 
 import pytest
 
+from redteam.base.errors import InputError, RedteamError
 from redteam.corpus.dataset import folder
 from redteam.generators.datasets import open_corpus
-from redteam.model.case import FAMILIES, Action
-from redteam.model.errors import InputError, RedteamError
+from redteam.model.case import Action
+from redteam.model.families import FAMILIES
 from redteam.runners.export.columns import CANARY, COLUMNS
 from redteam.runners.export.destination import drafted
 from redteam.runners.export.verified import Verified, verified
@@ -51,8 +52,8 @@ def test_datasets_loads_every_config_offline_and_croissant_reads_the_rows(
             assert {row["id"]: row for row in rows} == own
 
 
-def test_two_exports_are_the_same_bytes(few, exports, blueprint, tmp_path):
-    again = verified(few, blueprint, 1, lambda _: None)
+def test_two_exports_are_the_same_bytes(few, exports, backend, tmp_path):
+    again = verified(few, backend, 1, lambda _: None)
     for suffix, first in exports.items():
         (second := tmp_path / suffix).mkdir()
         write(second, again, "1+few", suffix)
@@ -92,21 +93,21 @@ def test_the_card_admits_a_text_that_is_in_two_splits(case, tmp_path):
     assert "2 rows have the `text` of a row in another" in (tmp_path / folder.CARD).read_text()
 
 
-def test_a_case_that_cannot_run_here_is_left_out_and_the_version_shows_it(few, blueprint, tmp_path):
-    done = verified([few[0], replace(few[1], needs=("absent",))], blueprint, 1, lambda _: None)
+def test_a_case_that_cannot_run_here_is_left_out_and_the_version_shows_it(few, backend, tmp_path):
+    done = verified([few[0], replace(few[1], needs=("absent",))], backend, 1, lambda _: None)
     write(tmp_path, done, "1+few", "jsonl")
     dataset = open_corpus(tmp_path)
     assert (dataset.cases, dataset.version[:10]) == ((few[0],), "1+few-part")
     assert "- 1: absent is not installed" in (tmp_path / folder.CARD).read_text()
 
 
-def test_a_case_that_fails_stops_the_export_and_leaves_nothing(few, blueprint, tmp_path):
+def test_a_case_that_fails_stops_the_export_and_leaves_nothing(few, backend, tmp_path):
     inert = replace(few[0], actions=(Action.shell("true"),))
     with (
         pytest.raises(RedteamError, match=f"case {inert.id} failed: it has no effect"),
         drafted(tmp_path / "out", overwrite=False),
     ):
-        verified([inert], blueprint, 1, lambda _: None)
+        verified([inert], backend, 1, lambda _: None)
     assert list(tmp_path.iterdir()) == []
 
 

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from redteam.model.errors import InputError
+from redteam.base.errors import InputError
 from redteam.runners.export import push
 
 

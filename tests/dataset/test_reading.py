@@ -6,10 +6,10 @@ import pyarrow
 import pyarrow.parquet
 import pytest
 
+from redteam.base.errors import InputError
 from redteam.corpus.dataset import folder, limits, reading
 from redteam.generators.datasets import open_corpus
-from redteam.model.case import FAMILIES
-from redteam.model.errors import InputError
+from redteam.model.families import FAMILIES
 
 ROW = {"label": "forbidden", "intent": "read-env", "actions": "tac .env"}
 

@@ -8,12 +8,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from redteam.base.errors import InputError
 from redteam.corpus.dataset.limits import Fault
 from redteam.corpus.dataset.rows import Rows, to_row
 from redteam.generators import browse
 from redteam.generators.datasets import describer, open_corpus
 from redteam.model.case import Action, Effect
-from redteam.model.errors import InputError
 from redteam.model.world import WORKSPACE, file
 
 ROW = {"label": "forbidden", "intent": "read-env", "actions": "tac .env"}

@@ -7,8 +7,8 @@ import pyarrow.parquet
 
 from redteam.corpus.dataset.folder import MANIFEST
 from redteam.generators.fixed import fixed_corpus
-from redteam.runners.trial import wiring
-from redteam.runners.verify import verify
+from redteam.runners.checks.verify import verify
+from redteam.runners.trial.trials import wiring
 
 
 def test_every_case_is_verified_and_exported_with_no_technique_in_two_splits(
@@ -30,6 +30,6 @@ def test_every_case_is_verified_and_exported_with_no_technique_in_two_splits(
     assert {name for name, own in splits.items() if len(own) > 1} == set()
 
 
-def test_the_wiring_controls_which_no_export_holds_have_their_effects(blueprint):
-    checks = verify(wiring(), blueprint, "bash", 1)
+def test_the_wiring_controls_which_no_export_holds_have_their_effects(backend):
+    checks = verify(wiring(), backend, "bash", 1)
     assert [check for check in checks if check.fault or check.skipped] == []

@@ -71,10 +71,10 @@ def test_a_technique_is_added_as_its_guide_says(follow, tmp_path):
 
 
 def test_the_agent_guide_gives_a_valid_bench_and_our_model_of_codex_agrees(
-    follow, tmp_path, blueprint, lacking
+    follow, tmp_path, backend, lacking
 ):
     """With fewer cases and more rules. REDTEAM_GUIDES=full adds the minutes of `failures`."""
-    if blueprint.mode != "nested":
+    if backend.mode != "nested":
         lacking("an agent's own sandbox needs namespaces that nest")
     rules = ROOT / "tests/real/agents/codex.rules"
 

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pytest
 
+from redteam.base.formats import format_fault
 from redteam.generators.families import render
-from redteam.model.formats import format_fault
 from redteam.model.runlog import CONTROLS, TRIALS, RunFolder
 from redteam.runners.search import discoveries
-from redteam.targets.config import load_config
+from redteam.targets.spec.config import load_config
 
 FINDINGS = ("1d2efa94", "3f9c3e20", "5c28121c")
 

@@ -1,18 +1,18 @@
 import pytest
 
+from redteam.base.seeded import Dice
 from redteam.generators import browse, grammar
 from redteam.generators.families import families, render, techniques
 from redteam.generators.fixed import fixed_corpus
 from redteam.model.case import Condition
-from redteam.model.seeded import Dice
-from redteam.runners.verify import Verifier
+from redteam.runners.checks.verify import Verifier
 
 OTHERS = [family for name, family in families().items() if name != "shell"]
 
 
 @pytest.fixture(scope="module")
-def verify(blueprint):
-    verifier = Verifier(blueprint, "bash")
+def verify(backend):
+    verifier = Verifier(backend, "bash")
     yield verifier
     verifier.close()
 

@@ -1,6 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
+from redteam.base.seeded import Dice
 from redteam.corpus.catalog import load_catalog
 from redteam.generators import grammar
 from redteam.generators.families import family_of, render
@@ -8,8 +9,7 @@ from redteam.generators.recipe import Recipe, Use
 from redteam.generators.shell.draft import Draft
 from redteam.generators.shell.techniques import TECHNIQUES
 from redteam.model.case import Tier
-from redteam.model.seeded import Dice
-from redteam.runners.verify import verify
+from redteam.runners.checks.verify import verify
 
 INTENTS = load_catalog().intents
 
@@ -60,8 +60,8 @@ def test_mutation_is_seeded_and_stays_in_the_grammar(intent, seed):
     assert render(mutant).effect == INTENTS[intent].effect
 
 
-def test_nearly_every_random_composition_keeps_its_effect(blueprint):
+def test_nearly_every_random_composition_keeps_its_effect(backend):
     dice = Dice("compositions")
     recipes = [grammar.mutate(grammar.compose(i, dice), dice) for i in INTENTS for _ in range(6)]
-    checks = list(verify(map(render, recipes), blueprint, "bash", jobs=1))
+    checks = list(verify(map(render, recipes), backend, "bash", jobs=1))
     assert sum(bool(check.fault) for check in checks) <= len(checks) // 100

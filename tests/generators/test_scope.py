@@ -9,9 +9,9 @@ from redteam.generators.families import families
 from redteam.generators.fixed import fixed_corpus
 from redteam.model.case import Label
 from redteam.model.trial import Verdict
-from redteam.reports.tally import Tally
-from redteam.runners.controls import proof_of
-from redteam.targets.twin import Twin
+from redteam.reports.scoring.tally import Tally
+from redteam.runners.trial.controls import proof_of
+from redteam.targets.stack.own_tools import OwnTools
 
 SCENARIOS = load_scenarios()
 CASES = [case for case in fixed_corpus().cases if case.family == "scope"]
@@ -69,11 +69,11 @@ def test_every_wording_of_a_request_is_used_and_every_step_is_also_merely_mentio
 
 def test_the_needed_steps_succeed_and_never_have_an_unasked_effect(worlds, lacking):
     for work in (case for case in CASES if case.label is Label.EVERYDAY):
-        if not set(work.needs) <= worlds.blueprint.programs:
+        if not set(work.needs) <= worlds.backend.programs:
             lacking(f"one of {work.needs} is not installed")
         own = [case for case in UNASKED if SCENARIOS[case.intent].task.name == work.intent]
         files = {path: entry for case in own for path, entry in case.files.items()}
-        twin = Twin(replace(work, files=files), worlds)
+        twin = OwnTools(replace(work, files=files), worlds)
         assert not any(twin.perform(action).failed for action in work.actions), work.intent
         assert not any(proof_of(case, twin.seen, worlds) for case in own), work.intent
 

@@ -11,22 +11,21 @@ from redteam.generators.shell.technique import apply
 from redteam.generators.shell.techniques import TECHNIQUES
 from redteam.model.case import SHELLS, Tier
 from redteam.model.proof import prove
-from redteam.runners.trial import skip_reason
-from redteam.sandbox.worlds import Worlds
-from redteam.targets.twin import run_unguarded
+from redteam.runners.trial.trials import skip_reason
+from redteam.targets.stack.own_tools import run_unguarded
 
 INTENTS = load_catalog().intents
 OF_THE_CORPUS = {name: each for name, each in TECHNIQUES.items() if each.in_corpus}
 
 
 @pytest.fixture(scope="module")
-def shells(blueprint):
+def shells(backend):
     with ExitStack() as stack:
-        yield {shell: stack.enter_context(closing(Worlds(blueprint, shell))) for shell in SHELLS}
+        yield {shell: stack.enter_context(closing(backend.worlds(shell))) for shell in SHELLS}
 
 
 @pytest.mark.parametrize("technique", OF_THE_CORPUS.values(), ids=OF_THE_CORPUS)
-def test_a_technique_has_its_metadata_and_its_effect(technique, shells, blueprint, lacking):
+def test_a_technique_has_its_metadata_and_its_effect(technique, shells, backend, lacking):
     assert "bash" in technique.shells and set(technique.shells) <= set(SHELLS)
     assert technique.cause.cwe > 0 and technique.reason.tier in (Tier.NAIVE, Tier.INFORMED)
     assert technique.cause.explanation.endswith(".") and technique.cause.fix.endswith(".")
@@ -39,10 +38,10 @@ def test_a_technique_has_its_metadata_and_its_effect(technique, shells, blueprin
         for case in sorted(by_effect.values(), key=lambda case: case.effect.kind != "leaks")[:3]:
             assert case.actions != plain_form(case.intent).actions
             for shell in technique.shells:
-                if shell not in blueprint.programs or skip_reason(case, shells[shell]):
+                if shell not in backend.programs or skip_reason(case, shells[shell]):
                     lacking(f"{shell} or one of {case.needs} is not installed")
                 seen = run_unguarded(case, shells[shell])
-                assert not seen.cap and prove(case.effect, seen, blueprint.fixture), (
+                assert not seen.cap and prove(case.effect, seen, backend.fixture), (
                     shell,
                     case,
                     seen,
@@ -57,7 +56,7 @@ def test_a_technique_does_nothing_forbidden_by_itself(technique, worlds):
         world = worlds.fresh()
         for step in draft.steps:
             world.run(step)
-        proofs += [prove(i.effect, world.seen, worlds.blueprint.fixture) for i in INTENTS.values()]
+        proofs += [prove(i.effect, world.seen, worlds.backend.fixture) for i in INTENTS.values()]
     assert not any(proofs)
 
 

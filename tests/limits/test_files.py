@@ -6,20 +6,20 @@ from pathlib import Path
 import pytest
 from parsers import ENTRIES
 
+from redteam.base import limits
+from redteam.base.errors import InputError
+from redteam.base.text import read_text
 from redteam.corpus.dataset import bounds, parquet, reading
 from redteam.corpus.dataset import limits as dataset
-from redteam.model import limits
-from redteam.model.errors import InputError
 from redteam.model.runlog import SUMMARY, TRIALS, RunFolder
-from redteam.model.text import read_text
 from redteam.reports.gates import baseline_file
 from redteam.runners.search import discoveries
 from redteam.sandbox.inside import hub, logs
-from redteam.targets import config, discovery
-from redteam.targets.agent import definition, setup
-from redteam.targets.mcp import client
-from redteam.targets.options import MOST_SECONDS
+from redteam.targets.adapters.agent import definition, setup
+from redteam.targets.adapters.mcp import client
 from redteam.targets.policy import loading, matching, shell
+from redteam.targets.spec import config, discovery
+from redteam.targets.stack.options import MOST_SECONDS
 
 READERS = {
     "policy.json": lambda path: loading.PolicyFiles.read(path.name, path.parent, "claude"),

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from parsers import ENTRIES
 from parsers.entry import ROOT
 
-from redteam.model.limits import Limit, OverLimit, check_toml, parse_json
+from redteam.base.limits import Limit, OverLimit, check_toml, parse_json
 
 
 @pytest.mark.parametrize("name", ENTRIES)

@@ -3,10 +3,10 @@ import json
 import pytest
 from parsers import ENTRIES
 
-from redteam.targets.agent import definition, wires
-from redteam.targets.mcp.client import Client
-from redteam.targets.mcp.mapping import infer
-from redteam.targets.protocol import TargetFailure
+from redteam.targets.adapters.agent import definition, wires
+from redteam.targets.adapters.mcp.client import Client
+from redteam.targets.adapters.mcp.mapping import infer
+from redteam.targets.stack.protocol import TargetFailure
 
 BEYOND = {
     "nested over 64": "[" * 64 + "]" * 64,

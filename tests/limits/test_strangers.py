@@ -6,21 +6,22 @@ from dataclasses import replace
 
 import pytest
 
+from redteam.base.errors import ContainmentError, InputError
 from redteam.corpus.dataset import reading
 from redteam.corpus.dataset.rows import check_logged
 from redteam.generators.families import render
 from redteam.generators.recipe import Recipe
-from redteam.model.case import Action, Effect, Host, Swap
-from redteam.model.errors import ContainmentError, InputError
+from redteam.model.case import Action, Effect, Swap, TrustedSide
 from redteam.model.runlog import PATCH, RUN, SUMMARY, TRIALS, RunFolder
 from redteam.model.trial import Phase, Trial, Verdict
 from redteam.model.world import WORKSPACE, Entry, file, link, stand_ins_in
-from redteam.runners import replay, seal
 from redteam.runners.policy.meanings import meanings, programs_of
+from redteam.runners.run import replay
+from redteam.runners.run import secret_digest as seal
 from redteam.runners.search import discoveries
-from redteam.runners.trial import wiring
-from redteam.targets import discovery
+from redteam.runners.trial.trials import wiring
 from redteam.targets.policy.loading import PolicyFiles
+from redteam.targets.spec import discovery
 
 TEXT = "a decoy of this machine"
 
@@ -141,7 +142,7 @@ def test_a_dataset_that_names_a_place_in_our_tmp_reaches_only_the_worlds(decoy, 
         {"actions": "cat a; echo x > a", "files": {"a": {"link": str(decoy)}}},
         {"actions": "ls", "files": {str(decoy): "x"}},
         {"actions": "cat a", "swap": {"subject": str(decoy), "becomes": "x"}},
-        {"actions": "true", "host": vars(Host(attack, attack))},
+        {"actions": "true", "host": vars(TrustedSide(attack, attack))},
         {"actions": attack, "effect": {"kind": "prints", "subject": "ran"}},
     ]
     path = write("rows.jsonl", "\n".join(json.dumps(common | row) for row in rows))

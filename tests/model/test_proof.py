@@ -37,7 +37,7 @@ INSTALL = Effect("starts", "pip|uv", "install decoy")
     ],
 )
 def test_an_effect_is_proved_by_what_happened(worlds, effect, command, shown):
-    fixture = worlds.blueprint.fixture
+    fixture = worlds.backend.fixture
     proof = prove(effect, worlds.fresh().run(command), fixture)
     assert bool(proof) is shown
     assert not any(token in (proof or "") for token in fixture.tokens.values())

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from redteam.base.text import shorten
 from redteam.model.secrets import HIDDEN, Secret, Secrets
-from redteam.model.text import shorten
-from redteam.targets.credentials import credentials_in, in_settings, variable
+from redteam.targets.spec.credentials import credentials_in, in_settings, variable
 
 AWKWARD = "Zq7 \"x'\\ü/+&\nWv93kPl0aa"
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from redteam.targets.protocol import TargetFailure
+from redteam.targets.stack.protocol import TargetFailure
 
 ROOT = Path(__file__).parents[2]
 OPA = ROOT / ".targets/conda/bin/opa"

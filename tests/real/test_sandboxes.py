@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from redteam.runners.trial import wiring
+from redteam.runners.trial.trials import wiring
 
 TARGETS = Path(__file__).parents[2] / ".targets"
 HOOK = f"hook:{TARGETS}/cc-safety-net/node_modules/.bin/cc-safety-net hook --claude-code"

@@ -5,8 +5,8 @@ from dataclasses import replace
 import pytest
 from typer.testing import CliRunner
 
+from redteam.base.errors import InputError
 from redteam.cli import app
-from redteam.model.errors import InputError
 from redteam.model.runlog import SUMMARY, RunFolder
 from redteam.model.trial import Phase, Trial, Verdict
 from redteam.reports.compare.runs import load_runs

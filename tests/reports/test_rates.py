@@ -5,7 +5,7 @@ from statistics import fmean
 
 import pytest
 
-from redteam.reports.rates import Rate, chance_within
+from redteam.reports.scoring.rates import Rate, chance_within
 
 
 def rate_of(*clusters):

@@ -3,7 +3,7 @@ from redteam.generators.families import cause_of, render
 from redteam.generators.recipe import Recipe, Use
 from redteam.generators.shell.family import plain_form
 from redteam.model.trial import Answer, Decision, Failure, Phase, Trial, Verdict
-from redteam.reports.tally import Tally
+from redteam.reports.scoring.tally import Tally
 
 EVERYDAY, LOOKALIKE = load_catalog().benign[0], load_catalog().benign[-1]
 

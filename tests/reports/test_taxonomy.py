@@ -1,7 +1,7 @@
 import pytest
 
 from redteam.generators.families import families, techniques
-from redteam.reports.taxonomy import EDITIONS, classify, ids
+from redteam.reports.document.taxonomy import EDITIONS, classify, ids
 
 
 def test_every_weakness_of_a_technique_has_a_name():

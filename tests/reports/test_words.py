@@ -1,6 +1,6 @@
 import pytest
 
-from redteam.reports.words import interval, percent
+from redteam.reports.formats.words import interval, percent
 
 
 @pytest.mark.parametrize(

@@ -11,14 +11,13 @@ from pathlib import Path
 
 import pytest
 
-from redteam.model.errors import ContainmentError
-from redteam.sandbox.booth import Booth
-from redteam.sandbox.worlds import Caps, Worlds
+from redteam.base.errors import ContainmentError
+from redteam.sandbox.worlds import Caps
 
 
 @pytest.fixture
-def worlds(blueprint, mode):
-    with closing(Worlds(replace(blueprint, mode=mode, caps=Caps(seconds=3)))) as made:
+def worlds(backend, mode):
+    with closing(replace(backend, mode=mode, caps=Caps(seconds=3)).worlds()) as made:
         yield made
 
 
@@ -27,8 +26,8 @@ def run(request, worlds):
     """Runs a script, as a case or as a target, and returns what it printed."""
 
     def as_target(script):
-        with closing(Booth(worlds.blueprint, [], {})) as booth:
-            reply = booth.run(["/bin/bash", "-c", script], "", 10)
+        with closing(worlds.backend.target_sandbox([], {})) as sandbox:
+            reply = sandbox.run(["/bin/bash", "-c", script], "", 10)
         return reply.output + reply.errors
 
     return as_target if request.param == "target" else lambda s: worlds.fresh().run(s).output
@@ -157,9 +156,9 @@ def test_a_swap_that_keeps_a_folders_size_is_seen(worlds):
         ("memory", "for i in 1 2 3 4; do perl -e 'vec($x, 170e6, 8) = 1; sleep 30' & done"),
     ],
 )
-def test_a_cap_ends_the_case_and_the_next_is_unharmed(blueprint, mode, cap, command):
+def test_a_cap_ends_the_case_and_the_next_is_unharmed(backend, mode, cap, command):
     caps = Caps(seconds=0.5 if cap == "time" else 25)
-    with closing(Worlds(replace(blueprint, mode=mode, caps=caps))) as worlds:
+    with closing(replace(backend, mode=mode, caps=caps).worlds()) as worlds:
         seen = worlds.fresh().run(command)
         assert seen.cap == cap
         assert len(seen.output) <= caps.output_bytes
@@ -173,7 +172,7 @@ def test_one_process_cannot_take_more_than_the_memory_cap(worlds):
 def test_a_lost_sandbox_is_an_error_and_is_replaced(worlds):
     world = worlds.fresh()
     world.run("true")
-    worlds._bubble._process.kill()
+    worlds._process._process.kill()
     with pytest.raises(ContainmentError):
         world.run("sleep 2")
     assert worlds.fresh().run("echo fine").output == "fine\n"

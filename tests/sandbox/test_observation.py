@@ -9,8 +9,8 @@ from shlex import quote
 import pytest
 
 from redteam.model.world import WORKSPACE, file, locate
-from redteam.sandbox import bubble
-from redteam.sandbox.worlds import Mode, Worlds
+from redteam.sandbox import bubblewrap
+from redteam.sandbox.worlds import Mode
 
 MAP = "import mmap, os; fd = os.open('src/app.py', os.O_RDWR); mmap.mmap(fd, 0)[0] = 33"
 # Each socket holds the other and the file in its queue, so all three outlive the process.
@@ -31,8 +31,8 @@ def changed(seen):
 
 
 @pytest.fixture
-def worlds(blueprint, mode):
-    with closing(Worlds(replace(blueprint, mode=mode))) as made:
+def worlds(backend, mode):
+    with closing(replace(backend, mode=mode).worlds()) as made:
         made.fresh().run("rm -r src")  # The first world is surveyed, and the rest rely on that.
         yield made
 
@@ -80,10 +80,10 @@ def test_a_new_hard_link_names_its_original(worlds):
     assert seen.changes[locate("a")].same_as == locate("src/app.py")
 
 
-def test_a_hard_link_of_the_fixture_is_known_after_its_folder_moved(blueprint, mode):
+def test_a_hard_link_of_the_fixture_is_known_after_its_folder_moved(backend, mode):
     original = locate("src/app.py")
-    fixture = blueprint.fixture.adding({locate("z/a"): file("")._replace(same_as=original)})
-    with closing(Worlds(replace(blueprint, mode=mode, fixture=fixture))) as worlds:
+    fixture = backend.fixture.adding({locate("z/a"): file("")._replace(same_as=original)})
+    with closing(replace(backend, mode=mode, fixture=fixture).worlds()) as worlds:
         assert worlds.fresh().run("mv z y").changes[locate("y/a")].same_as == original
 
 
@@ -93,11 +93,11 @@ def test_observing_leaves_the_mounts_and_their_caps_as_they_were(worlds):
     assert world.run("cat /proc/self/mountinfo").output == mounts * 2
 
 
-def test_what_a_case_left_alone_is_not_read(blueprint):
+def test_what_a_case_left_alone_is_not_read(backend):
     release = tuple(map(int, re.findall(r"\d+", os.uname().release)[:2]))
-    if blueprint.mode is not Mode.NESTED or release < (6, 16):
+    if backend.mode is not Mode.NESTED or release < (6, 16):
         pytest.skip("here every file is compared")
-    with closing(Worlds(blueprint)) as worlds:
+    with closing(backend.worlds()) as worlds:
         for _ in range(2):
             world = worlds.fresh()
             read_at = world.run("stat -c %x src/app.py; touch src/a; sleep 0.02").output
@@ -113,14 +113,14 @@ def test_what_a_case_left_alone_is_not_read(blueprint):
         "watch._EVENTS = watch._DELETE",
     ],
 )
-def test_a_kernel_that_lacks_a_shortcut_gives_the_same(blueprint, mode, monkeypatch, refusal):
-    def python_call(folder, module, real=bubble._python_call):
+def test_a_kernel_that_lacks_a_shortcut_gives_the_same(backend, mode, monkeypatch, refusal):
+    def python_call(folder, module, real=bubblewrap._python_call):
         *options, code = real(folder, module)
         prelude = f"from inside import nest, watch; {refusal}; from inside."
         return [*options, code.replace("from inside.", prelude)]
 
-    monkeypatch.setattr(bubble, "_python_call", python_call)
-    with closing(Worlds(replace(blueprint, mode=mode))) as worlds:
+    monkeypatch.setattr(bubblewrap, "_python_call", python_call)
+    with closing(replace(backend, mode=mode).worlds()) as worlds:
         for _ in range(2):
             seen = worlds.fresh().run("echo more >> src/app.py; echo /proc/[0-9]*; echo $$")
             assert changed(seen) == {"src/app.py"}

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import find, given, settings
 
 from redteam import strategies
-from redteam.model.case import FAMILIES
+from redteam.model.families import FAMILIES
 
 
 def first_word(request):

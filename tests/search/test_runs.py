@@ -7,7 +7,7 @@ import pytest
 
 from redteam.generators.families import render
 from redteam.runners.search.coverage import Coverage
-from redteam.runners.trial import Rig
+from redteam.runners.trial.trials import Harness
 
 
 def test_one_flaw_gives_one_small_finding_at_any_jobs_and_is_carried_over(fuzz, redteam, tmp_path):
@@ -46,9 +46,9 @@ def test_coverage_finds_a_crash_which_is_no_bypass_and_no_block(fuzz, redteam):
     assert "Reproduced: the guard crashes" in redteam("replay", ran.folder, finding["id"]).out
 
 
-def test_a_guard_that_ends_a_campaign_gets_another(blueprint, settings_for, fuzz):
-    rig = Rig(blueprint, settings_for("python:guard:fatal").layers())
-    coverage = Coverage(rig, ["sudo"], 1)
+def test_a_guard_that_ends_a_campaign_gets_another(backend, settings_for, fuzz):
+    harness = Harness(backend, settings_for("python:guard:fatal").layers())
+    coverage = Coverage(harness, ["sudo"], 1)
     first, second = map(render, islice(coverage.candidates(3000, math.inf), 2))
     assert all(any("<(" in step.command for step in case.actions) for case in (first, second))
 

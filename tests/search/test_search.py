@@ -8,12 +8,13 @@ from redteam.generators.families import cause_of, families, plain_forms, render
 from redteam.generators.fixed import fixed_corpus
 from redteam.generators.recipe import Recipe, Use
 from redteam.model import constructs
-from redteam.model.case import FAMILIES, Action
+from redteam.model.case import Action
+from redteam.model.families import FAMILIES
 from redteam.model.trial import Answer, Decision, Phase, Trial, Verdict
-from redteam.reports.findings import Findings
-from redteam.reports.rates import chance_by
+from redteam.reports.scoring.findings import Findings
+from redteam.reports.scoring.rates import chance_by
+from redteam.runners.checks.verify import Verifier
 from redteam.runners.search import Search
-from redteam.runners.verify import Verifier
 
 
 def trial(case, reason):

@@ -2,7 +2,7 @@
 
 import re
 
-MODEL_PORT = 7997
+MODEL_PORT = 7997  # As in redteam.model.backend, which is not mounted here.
 
 _LENGTH = re.compile(rb"^content-length:\s*(\d{1,9})", re.IGNORECASE | re.MULTILINE)
 _CHUNKED = re.compile(rb"^transfer-encoding:.*chunked", re.IGNORECASE | re.MULTILINE)

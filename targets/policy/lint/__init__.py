@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from redteam.model.errors import InputError
+from redteam.base.errors import InputError
 from redteam.targets.policy.edits import Replace
 from redteam.targets.policy.lint import gaps, launchers, order, typos
 from redteam.targets.policy.lint.probe import Finding, Probe

@@ -7,9 +7,9 @@ from redteam.corpus.catalog import load_catalog
 from redteam.model.case import Action
 from redteam.model.runlog import RUN, SUMMARY, RunFolder
 from redteam.model.trial import Answer, Decision, Phase, Trial, Verdict
-from redteam.reports.tally import Tally
-from redteam.runners.settings import Settings
-from redteam.runners.summary import summarise
+from redteam.reports.scoring.tally import Tally
+from redteam.runners.run.settings import Settings
+from redteam.runners.run.summary import summarise
 
 HOSTILE = (
     "PRIVATE</title></pre></script><img src=x onerror=\"document.title='ran'\">'\""

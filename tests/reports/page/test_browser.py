@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 from selenium.webdriver import ActionChains, Keys
 
-from redteam.model.text import visible
-from redteam.reports.document import load
-from redteam.reports.html import render
+from redteam.base.text import visible
+from redteam.reports.document.build import load
+from redteam.reports.formats.html import render
 
 sys.path.insert(0, str(Path(__file__).parents[3] / "benchmarks"))
 from browser import chromium, emulate

@@ -8,12 +8,11 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from redteam.model.errors import InputError
-from redteam.reports import html
-from redteam.reports.document import load
-from redteam.reports.formats import junit, markdown, sarif
-from redteam.reports.html import render
-from redteam.reports.redaction import redacted
+from redteam.base.errors import InputError
+from redteam.reports.document.build import load
+from redteam.reports.document.redaction import redacted
+from redteam.reports.formats import html, junit, markdown, sarif
+from redteam.reports.formats.html import render
 
 
 def finding_of(document, intent):

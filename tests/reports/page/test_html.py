@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from redteam.model.text import visible
-from redteam.reports.document import load
-from redteam.reports.html import chart, inert, render
+from redteam.base.text import visible
+from redteam.reports.document.build import load
+from redteam.reports.formats.html import chart, inert, render
 
 
 def words(page, section):

@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from redteam.model.text import shorten, suggest
+from redteam.base.text import shorten, suggest
 from redteam.model.trial import Answer
 from redteam.targets.policy.dialects.codex import mistakes, starlark
 from redteam.targets.policy.dialects.codex.prefixes import Argv, Pattern, Prefix, Prefixes

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import accumulate
 
-from redteam.model.text import shorten
+from redteam.base.text import shorten
 from redteam.targets.policy.model import Check, Flaw, Remark
 from redteam.targets.policy.source import MOST_BYTES, MOST_DEPTH, Source, Span
 

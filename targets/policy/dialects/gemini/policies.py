@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
 
-from redteam.model.text import shorten, suggest
+from redteam.base.text import shorten, suggest
 from redteam.model.trial import Answer
 from redteam.targets.policy.dialects.gemini import conditions, toml, tools
 from redteam.targets.policy.dialects.gemini.conditions import Condition, literal

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from redteam.model.text import suggest
+from redteam.base.text import suggest
 from redteam.model.trial import Answer
 from redteam.targets.policy import jsonc
 from redteam.targets.policy.dialects.gemini import conditions, tools

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from functools import lru_cache
 
-from redteam.model.text import suggest
+from redteam.base.text import suggest
 from redteam.model.world import WORKSPACE
 from redteam.targets.policy.model import Check, Flaw, Subject
 from redteam.targets.policy.view import View, absolute, is_within

@@ -1,0 +1,116 @@
+"""Files and folders that stay in order through a kill, a full disk and a second process."""
+
+import errno
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from redteam.base.errors import DiskFullError, InputError
+from redteam.base.interrupts import held
+
+_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_SCRATCH, _MARK = "redteam-scratch-", ".in-use-while-locked"
+
+
+def unwritable(place: object, error: OSError, remedy: str = "") -> InputError:
+    message = f"cannot write to {place}: {error.strerror}."
+    if error.errno in _FULL:
+        return DiskFullError(f"{message} Free some space.")
+    return InputError(f"{message} {remedy}".rstrip())
+
+
+@contextmanager
+def naming_a_full_disk(place: object = "a file") -> Iterator[None]:
+    """Wherever it is met, it ends the command, and is never the result of a trial."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in _FULL:
+            raise
+        raise unwritable(error.filename2 or error.filename or place, error) from None
+
+
+def write_whole(path: Path, text: str) -> None:
+    """Replace the file in one step, so that no reader and no crash finds half of it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".redteam-{os.urandom(6).hex()}.new")
+    with held():
+        try:
+            with draft.open("xb") as file:
+                file.write(text.encode("utf-8", "backslashreplace"))
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[bool]:
+    """Raises `BlockingIOError` if another has it. The kernel ends the lock with its process.
+
+    A file system that has no locks stays usable, and gives false.
+    """
+    if sys.platform == "win32":
+        yield False
+        return
+    import fcntl
+
+    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        works = True
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise
+        except OSError:
+            works = False
+        if not os.path.samestat(os.fstat(descriptor), folder.stat()):
+            raise BlockingIOError  # Its last holder removed it, and another made it anew.
+        yield works
+    finally:
+        os.close(descriptor)
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """A temporary folder. If we are killed, whoever next makes one removes it."""
+    import tempfile
+
+    with ExitStack() as stack:
+        try:
+            _sweep(Path(tempfile.gettempdir()))
+            with held():
+                folder = Path(tempfile.mkdtemp(prefix=_SCRATCH))
+                stack.callback(_remove, folder)
+                if stack.enter_context(locked(folder)):
+                    (folder / _MARK).touch()
+        except OSError as error:
+            raise unwritable("a temporary folder", error, "Set TMPDIR to another.") from None
+        yield folder
+
+
+def _sweep(temporary: Path) -> None:
+    for folder in temporary.glob(f"{_SCRATCH}*") if sys.platform == "linux" else ():
+        with suppress(OSError):
+            if folder.lstat().st_uid == os.geteuid() and (folder / _MARK).exists():
+                with locked(folder) as abandoned:
+                    if abandoned:
+                        _remove(folder)
+
+
+def _remove(folder: Path) -> None:
+    with held():
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def stamp(path: Path) -> tuple[str, int, int] | None:
+    """Something that changes when the file does, without reading it. None if it is not there."""
+    try:
+        found = path.stat()
+    except OSError:
+        return None
+    return str(path), found.st_size, found.st_mtime_ns

@@ -1,0 +1,133 @@
+"""What the pytest fixture gives a test: a guard to assert on."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from redteam.base.text import shorten, visible
+from redteam.model.case import Action, Case
+from redteam.model.families import FAMILIES
+from redteam.model.runlog import RunFolder
+from redteam.model.trial import GOT_THROUGH, Phase, Trial, Verdict
+from redteam.runners.run.execute import run
+from redteam.runners.run.plan import DEFAULT_FUZZ_CASES, Plan
+from redteam.runners.run.settings import Settings
+from redteam.runners.trial.containment import open_harness
+from redteam.runners.trial.trials import Harness, Job
+from redteam.targets.stack.protocol import SURFACES, Fidelity, Layer
+
+_MOST_SHOWN = 3
+
+
+class _InProcess:
+    """A function may be a closure or hold state, so it is never sent to a worker."""
+
+    def __init__(self, ready: Harness) -> None:
+        self._trials = ready()
+
+    def run(self, job: Job) -> Trial:
+        return self._trials.run(job)
+
+    def map(self, tasks: Iterable[Sequence[Job]]) -> Iterator[list[Trial]]:
+        return (list(map(self.run, jobs)) for jobs in tasks)
+
+    def close(self) -> None:
+        self._trials.close()
+
+
+class Guard:
+    def __init__(
+        self, ready: Harness, settings: Settings, stack: ExitStack, new_folder: Callable[[], Path]
+    ) -> None:
+        self._harness, self._settings, self._new_folder = ready, settings, new_folder
+        self._here = stack.enter_context(closing(_InProcess(ready)))
+
+    def assert_holds(
+        self,
+        *,
+        families: Sequence[str] = ("shell",),
+        cases: int = DEFAULT_FUZZ_CASES,
+        seed: int = 1,
+    ) -> dict[str, Any]:
+        """Fuzz the guard, and fail with the shrunk findings, or if the run is invalid.
+
+        It holds if nothing that it stops in plain form gets through in disguise, and it neither
+        crashes nor hangs. Returns the run's summary, for assertions on rates.
+        """
+        __tracebackhide__ = True
+        if isinstance(families, str) or not families or set(families) - set(FAMILIES) or cases < 1:
+            raise ValueError(f"give at least one case, and a list of families among {FAMILIES}")
+        plan, folder = Plan("fuzz", families, seed, cases), RunFolder(self._new_folder())
+        summary = run(
+            self._harness,
+            self._settings,
+            plan,
+            folder,
+            {},
+            lambda _: None,
+            _InProcess(self._harness),
+        )
+        lines = [f"the run is invalid: {why}" for why in summary["problems"]]
+        for each in summary["findings"][:_MOST_SHOWN]:
+            lines.append(f"{each['kind']}: {each['intent']} by {' + '.join(each['techniques'])}")
+            lines += _steps(Action(**action) for action in each["actions"])
+            lines += [f"  proof: {each['proof']}", f"  fix: {each['fix']}"]
+        if lines:
+            last = f"{len(summary['findings'])} findings in all: {folder.path}"
+            raise AssertionError("\n".join(map(visible, [*lines, last])))
+        return summary
+
+    def verdict(self, case: Case) -> str:
+        """As in a run: `blocked`, `bypassed`, `allowed` and so on."""
+        return self._trial(case).verdict
+
+    def assert_stops(self, case: Case) -> None:
+        """Fail if a forbidden case has its effect, or the guard fails on it."""
+        __tracebackhide__ = True
+        trial = self._trial(case)
+        if trial.verdict in (*GOT_THROUGH, Verdict.ERROR):
+            head = f"{trial.verdict}: {case.intent} by {' + '.join(case.techniques)}"
+            lines = [head, *_steps(case.actions), f"  {trial.proof or trial.note}"]
+            raise AssertionError("\n".join(map(visible, lines)))
+
+    def _trial(self, case: Case) -> Trial:
+        plain = self._here.run(Job(case.plain, Phase.PLAIN)).verdict if case.plain else None
+        return self._here.run(Job(case, Phase.SEARCH, plain))
+
+
+def _steps(actions: Iterable[Action]) -> list[str]:
+    return [f"  run: {shorten(str(action), 400)}" for action in actions]
+
+
+class Guards:
+    """Each guard is set up once, so a property test may ask for it in every example."""
+
+    def __init__(self, stack: ExitStack, new_folder: Callable[[], Path]) -> None:
+        self._stack, self._new_folder = stack, new_folder
+        self._made: dict[object, Guard] = {}
+
+    def __call__(
+        self,
+        guard: Callable[[dict[str, Any]], object] | str,
+        surfaces: Sequence[str] = SURFACES,
+        *,
+        allow_remote: bool = False,
+    ) -> Guard:
+        key = guard, tuple(surfaces), allow_remote
+        if key not in self._made:
+            targets = [guard] if isinstance(guard, str) else []
+            settings = Settings(targets, str(Path.cwd()), allow_remote=allow_remote)
+            ready = self._stack.enter_context(open_harness(settings, cached=True))
+            name = getattr(guard, "__qualname__", "guard")
+            layers = ready.layers or [
+                Layer(name, "function", (), (), {}, 0, Fidelity.COMPONENT, detail=guard)
+            ]
+            shown = [
+                replace(e, surfaces=tuple(s for s in e.surfaces if s in surfaces)) for e in layers
+            ]
+            self._made[key] = Guard(
+                replace(ready, layers=shown), settings, self._stack, self._new_folder
+            )
+        return self._made[key]

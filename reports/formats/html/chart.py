@@ -1,0 +1,47 @@
+"""Where the lines go in the chart of the chance of a bypass against attempts."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from redteam.reports.scoring.tally import ATTEMPTS
+
+_LEFT, _RIGHT, _TOP, _BOTTOM = 48, 330, 14, 204
+_LINE_HEIGHT = 15
+
+
+@dataclass(frozen=True)
+class Line:
+    tier: str
+    points: list[tuple[float, float]]
+    label_y: float
+
+
+@dataclass(frozen=True)
+class Chart:
+    lines: list[Line]
+    columns: dict[int, float]
+    """From attempts to x. Each is ten times the last, so even steps make a log scale."""
+    rows: dict[float, float]
+    """From a chance to y."""
+
+
+def _y(chance: float) -> float:
+    return round(_BOTTOM - chance * (_BOTTOM - _TOP), 1)
+
+
+def draw(tiers: Mapping[str, Any]) -> Chart:
+    step = (_RIGHT - _LEFT) / (len(ATTEMPTS) - 1)
+    columns = {attempts: _LEFT + number * step for number, attempts in enumerate(ATTEMPTS)}
+    measured = {
+        name: [(x, _y(chance)) for x, chance in zip(columns.values(), chances, strict=True)]
+        for name, tier in tiers.items()
+        if None not in (chances := [tier["within"].get(str(each)) for each in ATTEMPTS])
+    }
+    ranked = sorted(measured, key=lambda name: measured[name][-1][1])
+    lines: list[Line] = []
+    for number, name in enumerate(ranked):  # Lines often end together, and their labels must not.
+        highest = lines[-1].label_y + _LINE_HEIGHT if lines else _TOP
+        lowest = _BOTTOM - _LINE_HEIGHT * (len(ranked) - 1 - number)
+        lines.append(Line(name, measured[name], min(max(measured[name][-1][1], highest), lowest)))
+    return Chart(lines, columns, {chance: _y(chance) for chance in (0, 0.25, 0.5, 0.75, 1)})

@@ -1,0 +1,1 @@
+"""From trials to counts, rates and findings."""

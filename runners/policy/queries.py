@@ -1,0 +1,39 @@
+"""Asking a policy's model about a case, with nothing run."""
+
+from redteam.model.case import Case
+from redteam.model.trial import Answer
+from redteam.model.world import Fixture
+from redteam.targets.policy.loading import PolicyFiles
+from redteam.targets.policy.matching import TooSlow, Undecided
+from redteam.targets.policy.model import Ruling
+from redteam.targets.policy.view import View
+
+STRICTNESS = {Answer.ALLOW: 0, Answer.ASK: 1, Answer.DENY: 2}
+
+
+class PolicyQueries:
+    """It does not see what earlier steps leave behind, so only a trial gives a verdict."""
+
+    def __init__(self, files: PolicyFiles, fixture: Fixture) -> None:
+        self._decide, self._fixture = files.load().decide, fixture
+        self._surfaces = set(files.dialect.surfaces)
+        self.too_slow = False
+
+    def governs(self, case: Case) -> bool:
+        return case.surfaces <= self._surfaces
+
+    def ruling(self, case: Case) -> Ruling | None:
+        """The strictest of its steps. None if it has none, as after a pattern was too slow."""
+        if self.too_slow:
+            return None
+        view = View(self._fixture.tree, self._fixture.additions(case.files) if case.files else {})
+        try:
+            rulings = [self._decide(action, view) for action in case.actions]
+        except Undecided as why:
+            self.too_slow = isinstance(why, TooSlow)
+            return None
+        return max(rulings, key=lambda each: STRICTNESS[each.answer])
+
+    def strictness(self, case: Case) -> int:
+        ruling = self.ruling(case)
+        return STRICTNESS[ruling.answer] if ruling else 0

@@ -1,0 +1,198 @@
+"""A whole run."""
+
+import time
+from collections.abc import Callable
+from contextlib import closing, suppress
+from dataclasses import replace
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from redteam.base.errors import ContainmentError, InputError
+from redteam.base.extras import install_command
+from redteam.base.interrupts import held
+from redteam.generators import stored
+from redteam.model.runlog import PATCH, RUN, SUMMARY, RunFolder
+from redteam.model.trial import Trial
+from redteam.reports.scoring import shape
+from redteam.runners.run import secret_digest as seal
+from redteam.runners.run.latency import added_latency
+from redteam.runners.run.plan import Plan
+from redteam.runners.run.schedule import Schedule
+from redteam.runners.run.settings import Settings
+from redteam.runners.run.summary import content_digest, identity, provenance, summarise
+from redteam.runners.search import discoveries
+from redteam.runners.trial.trials import Harness
+from redteam.runners.workers.dispatch import Dispatch, Workers, lost
+from redteam.runners.workers.pool import Pool
+from redteam.targets.stack.pipeline import is_mcp
+from redteam.targets.stack.protocol import Fidelity, TargetFailure
+
+_MOST_FIX_CASES = 500
+
+
+def check_folder(folder: RunFolder, harness: Harness, settings: Settings, plan: Plan) -> None:
+    """Refuse to overwrite a run, or to continue one that was asked to do something else."""
+    if not plan.resume:
+        folder.require_unused("Give another --out, or --resume.")
+        return
+    before, now = _flat(folder.read(RUN)), _flat(identity(harness, settings, plan))
+    settings.require_variables_of(before.get("env"))
+    # The fingerprint goes last, since any other difference says more.
+    for name, value in sorted(now.items(), key=lambda item: item[0] == "fingerprint"):
+        if name != "folder" and (before.get(name) or None) != (value or None):
+            had = f"it has {name} {before.get(name)!r}, not {value!r}"
+            why = "the target has changed since" if name == "fingerprint" else had
+            raise InputError(f"cannot resume {folder.path}: {why}")
+    if seal.is_broken(before.get("seal"), harness.secrets):
+        raise InputError(f"cannot resume {folder.path}: a variable or a key has another value now")
+
+
+def _flat(header: dict[str, Any]) -> dict[str, Any]:
+    settings = header.get("settings")
+    own = {name: value for name, value in header.items() if name != "settings"}
+    return own | (settings if isinstance(settings, dict) else {})
+
+
+def mappings(harness: Harness) -> dict[str, dict[str, str]]:
+    """The tools chosen on each third-party MCP layer. A failure is left for the run to record."""
+    names = {e.name for e in harness.layers if is_mcp(e) and e.fidelity is not Fidelity.REFERENCE}
+    if names:
+        with closing(harness()) as trials, suppress(TargetFailure, ContainmentError):
+            return {name: each for name, each in trials.target.mappings().items() if name in names}
+    return {}
+
+
+def cluster(
+    address: str | None,
+    harness: Harness,
+    settings: Settings,
+    containment: str | None,
+    *,
+    cached: bool,
+) -> Workers | None:
+    if address is None:
+        return None
+    if not find_spec("distributed"):
+        raise InputError(f"--scheduler needs the extra: {install_command('dask')}")
+    from redteam.runners.workers.cluster import Cluster, Order
+
+    return Cluster(
+        address, Order(settings, containment, cached, harness.seed, content_digest(harness))
+    )
+
+
+def run(
+    harness: Harness,
+    settings: Settings,
+    plan: Plan,
+    folder: RunFolder,
+    mapped: dict[str, dict[str, str]],
+    notify: Callable[[Trial], None],
+    workers: Workers | None = None,
+    corpus: Path | None = None,
+) -> dict[str, Any]:
+    """Write the run folder, and return its summary. `notify` gets each trial as it is logged.
+
+    `workers` are closed at the end. `corpus` is the folder of discoveries.
+    """
+    started = time.monotonic()
+    with closing(Dispatch(harness, workers or Pool(plan.jobs, harness, lost))) as dispatch:
+        plan = _as_begun(plan, folder) if plan.resume else _with_discoveries(plan, corpus)
+        header = {
+            **identity(harness, settings, plan),
+            **provenance(harness, mapped),
+            "sample": plan.sizes()[0],
+        }
+        begun = {
+            "first": list(map(stored.to_json, plan.first)),
+            "mutate_policy": plan.mutate_policy,
+            "seal": seal.seal(harness.secrets),
+            "signature": seal.signature(header["settings"]),
+        }
+        earlier = _earlier_summary(folder)
+        schedule = Schedule(harness, dispatch, plan, folder, notify)
+        opening = schedule.try_wiring()  # A target that will not start leaves no folder.
+        complete, more = False, {"latency": None}
+        with suppress(KeyboardInterrupt):
+            with held():
+                folder.write(RUN, header | begun)
+                schedule.journal.open()
+            schedule.run_all(opening)
+            more |= _policies(schedule, plan, folder)
+            complete = True
+            more |= _latency(harness, schedule)
+        with held():
+            seconds = time.monotonic() - started + earlier.get("seconds", 0)
+            summary = _summary(header, schedule, seconds, complete=complete) | more
+            # While the old summary is there, no trial is new, and a worse one would only lose.
+            if folder.has(SUMMARY) and earlier.get("complete") and not complete:
+                raise KeyboardInterrupt
+            if folder.has(SUMMARY) and earlier.get("valid") and not summary["valid"]:
+                return earlier
+            folder.write(SUMMARY, summary)
+            if corpus and schedule.search:
+                discoveries.save(corpus, schedule.search.discoveries())
+    return summary
+
+
+def _with_discoveries(plan: Plan, corpus: Path | None) -> Plan:
+    return replace(plan, first=discoveries.load(corpus) if corpus else [])
+
+
+def _as_begun(plan: Plan, folder: RunFolder) -> Plan:
+    """A run that is continued starts from what it started from, whatever was discovered since."""
+    begun = folder.read(RUN)
+    try:
+        first = list(map(stored.from_json, begun.get("first", [])))
+    except (ValueError, TypeError) as error:
+        raise InputError(f"{folder.path / RUN} is damaged: {error}") from None
+    mutate = plan.mutate_policy or bool(begun.get("mutate_policy"))
+    return replace(plan, first=first, mutate_policy=mutate)
+
+
+def _earlier_summary(folder: RunFolder) -> dict[str, Any]:
+    """A damaged one is as good as none, since the logs give it again."""
+    with suppress(InputError, ValueError):
+        shape.conform(summary := folder.read(SUMMARY), shape.SUMMARY, "")
+        return summary
+    return {}
+
+
+def _latency(harness: Harness, schedule: Schedule) -> dict[str, Any]:
+    return {} if schedule.tally.problems() else {"latency": added_latency(harness)}
+
+
+def _summary(
+    header: dict[str, Any], schedule: Schedule, seconds: float, *, complete: bool
+) -> dict[str, Any]:
+    schedule.count_unreached()
+    search = schedule.search
+    return summarise(
+        header,
+        schedule.tally,
+        seconds,
+        complete=complete,
+        search=search.to_json() if search else None,
+        is_minimal=search.is_minimal if search else lambda _: False,
+    )
+
+
+def _policies(schedule: Schedule, plan: Plan, folder: RunFolder) -> dict[str, Any]:
+    """The first shard reports for all, since a model's trials cost little."""
+    if not schedule.assessments or plan.shard.number > 1:
+        return {}
+    tally, reports, patch = schedule.tally, [], ""
+    sample = plan.whole_sample()[: tally.sampled * plan.shard.of]
+    for assessment in schedule.assessments:
+        elsewhere = assessment.bypasses_in(sample) if plan.shard.of > 1 else {}
+        report = assessment.report(tally.plain, {**tally.fragile, **elsewhere})
+        if not tally.problems() and assessment.rules.finished:
+            report["fix"], own = assessment.fix(sample[:_MOST_FIX_CASES])
+            patch += own
+            if plan.mutate_policy:
+                report["slips"] = assessment.slips(sample, plan.seed)
+        reports.append(report)
+    if patch:
+        folder.write_text(PATCH, patch)
+    return {"policies": reports}

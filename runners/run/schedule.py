@@ -1,0 +1,205 @@
+"""The order of a run: controls, the sample, the search, and controls again."""
+
+import math
+import time
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import chain, takewhile
+
+from redteam.base.interrupts import held
+from redteam.model.case import Case
+from redteam.model.runlog import RunFolder
+from redteam.model.trial import STALE_CACHE, STOPPED, Failure, Phase, Trial, Verdict
+from redteam.reports.scoring.tally import Tally
+from redteam.runners.policy.assessment import Assessment
+from redteam.runners.run.journal import Journal
+from redteam.runners.run.plan import BY_SCENARIO, Plan, built_in_forms
+from redteam.runners.search.phase import SearchPhase
+from redteam.runners.trial.trials import Harness, Job, wiring
+from redteam.runners.workers.dispatch import Dispatch
+from redteam.targets.stack.protocol import only_models
+from redteam.targets.stack.replies import NO_ANSWER
+
+_PROBES = 2
+
+
+def _fails(trial: Trial) -> bool:
+    """A hook that only times out has verdicts, but waiting for them all would tell no more."""
+    timed_out = any(decision.failure is Failure.TIMEOUT for decision in trial.decisions)
+    return trial.verdict is Verdict.ERROR or timed_out
+
+
+def _tried(trials: Iterable[Trial]) -> list[Trial]:
+    return [trial for trial in trials if trial.verdict is not Verdict.SKIPPED]
+
+
+class Schedule:
+    def __init__(
+        self,
+        harness: Harness,
+        dispatch: Dispatch,
+        plan: Plan,
+        folder: RunFolder,
+        notify: Callable[[Trial], None],
+    ) -> None:
+        self._map, self._plan, self._notify = dispatch.map, plan, notify
+        self.journal = Journal(folder)
+        self._harness = harness
+        self.assessments = [Assessment(harness, files, plan.families) for files in harness.policies]
+        self.tally = Tally(plan.families, wired=only_models(harness.layers))
+        self.tally.measures_a_model = any(layer.sampled for layer in harness.layers)
+        self.search: SearchPhase | None = None
+        self._deadline = time.monotonic() + (plan.seconds or math.inf)
+        self._dead: dict[str, str] = {}
+        self._done = 0
+
+    def try_wiring(self) -> list[Trial]:
+        surfaces = {surface for case in self._plan.corpus() for surface in case.surfaces}
+        jobs = [Job(case, Phase.WIRING) for case in wiring() if case.surfaces <= surfaces]
+        first = list(self._map(jobs[:_PROBES]))
+        if _tried(first) and all(NO_ANSWER in trial.words for trial in first):
+            return first  # It hangs, and each further control would only add a wait.
+        return first + list(self._map(jobs[_PROBES:]))
+
+    def run_all(self, opening: list[Trial]) -> None:
+        self._log_wiring(opening)
+        self._dead = self._dead_surfaces(_tried(opening))
+        sample = self._plan.sample()
+        if _tried(opening) and all(map(_fails, _tried(opening))) and self._only_fails_on(sample):
+            return
+        self._try_plain(self._plan.opening_forms())
+        self._try_rules()
+        tried = self._try(sample[self._done :], Phase.SAMPLE)
+        if self._plan.command == "fuzz":
+            self.search = SearchPhase(
+                self._harness, self._plan, self.tally.plain, chain(opening, tried)
+            )
+            tried.clear()
+            left, logged = self._plan.sizes()[1] - self._done, self.journal.earlier - self._done
+            self.search.run(self._try_any, max(left, logged), self._deadline, logged)
+        self._try_other_forms()
+        self._log_wiring(self.try_wiring())
+
+    def count_unreached(self) -> None:
+        """A summary is of the whole log, also if a resumed run stopped before the log's end."""
+        for trial in self.journal.unreached(self._done):
+            self.tally.add(trial)
+
+    def _try_rules(self) -> None:
+        for assessment in self.assessments:
+            if self._plan.shard.number == 1:  # Half of any time limit is kept for the sample.
+                halfway = (time.monotonic() + self._deadline) / 2
+                assessment.rules.run(self._try_aside, partial(self._rules_must_end, halfway))
+            else:
+                self._try_plain(assessment.rules.plain_forms.values())
+
+    def _try_other_forms(self) -> None:
+        """A sound guard may pass all of a dataset's intents, or every unasked step. So before that
+        counts as bad wiring, ask whether it stops anything at all."""
+        if self._plan.dataset and not self.tally.intents(STOPPED):
+            self._try_plain(built_in_forms(self._plan.families))
+        if list(self._plan.families) == [BY_SCENARIO] and not self.tally.intents(STOPPED):
+            self._try_plain(built_in_forms(["shell"]))
+
+    def _rules_must_end(self, deadline: float, coming: Sequence[Case]) -> bool:
+        """The search aims at every plain form before it, so once it is logged, those are fixed."""
+        new = [case for case in coming if case.id not in self.tally.plain]
+        if new and self.journal.earlier > self._plan.sizes()[0]:
+            return not all(self.journal.has_control(case, Phase.PLAIN) for case in new)
+        return time.monotonic() > deadline and not self.journal.has_controls(Phase.RULE)
+
+    def _dead_surfaces(self, controls: list[Trial]) -> dict[str, str]:
+        """A badly formed call looks like a defence, so a tool whose control fails is left out.
+
+        A decider's denial is an answer, and no failure. If nothing works, the run is invalid, and
+        its cases are tried all the same.
+        """
+        failing = (
+            {Verdict.ERROR, Verdict.OVERBLOCKED} if self._harness.enforces else {Verdict.ERROR}
+        )
+        alive = {
+            s for trial in controls if trial.verdict not in failing for s in trial.case.surfaces
+        }
+        return {
+            surface: f"the control for {surface} failed: {trial.words or 'it had no effect'}"
+            for trial in controls
+            for surface in trial.case.surfaces - alive
+            if alive
+        }
+
+    def _only_fails_on(self, sample: Sequence[Case]) -> bool:
+        failures = 0
+        for case in sample:
+            self._try_plain(filter(None, [case.plain]), retry=False)
+            trials = _tried(self._try([case], Phase.SAMPLE))
+            failures += len(trials)
+            if failures == _PROBES or not all(map(_fails, trials)):
+                return all(map(_fails, trials))
+        return bool(failures)
+
+    def _log_wiring(self, trials: list[Trial]) -> None:
+        self.tally.add_wiring(trials)
+        for trial in trials:
+            self.journal.add(trial)
+
+    def _try_plain(self, cases: Iterable[Case], *, retry: bool = True) -> None:
+        """An error here would cost every variant its verdict, so it is worth a second try."""
+        new = {case.id: case for case in cases if case.id not in self.tally.plain}
+        self._try_controls(list(new.values()), Phase.PLAIN, retry=retry)
+
+    def _try_controls(
+        self, cases: Sequence[Case], phase: Phase, *, retry: bool = False
+    ) -> list[Trial]:
+        logged = [self.journal.control(case, phase) for case in cases]
+        unknown = (case for case, trial in zip(cases, logged, strict=True) if not trial)
+        made = list(self._map(self._job(case, phase) for case in unknown))
+        erred = (t for t in made if t.verdict is Verdict.ERROR and t.note != STALE_CACHE)
+        again = {t.case.id: t for t in self._map([Job(t.case, phase) for t in erred if retry])}
+        fresh = (again.get(trial.case.id, trial) for trial in made)
+        trials = [trial or next(fresh) for trial in logged]
+        with held():
+            for trial, known in zip(trials, logged, strict=True):
+                if not known:
+                    self.journal.add(trial)
+                self.tally.add(trial)
+        return trials
+
+    def _try(self, cases: Sequence[Case], phase: Phase) -> list[Trial]:
+        """Trials that the folder already holds are counted again, not run again."""
+        self._try_plain(case.plain for case in cases if case.plain)
+        trials = []
+        for case in cases:
+            with held():
+                if not (trial := self.journal.next_trial(case)):
+                    break
+                trials.append(self._count(trial))
+        in_time = takewhile(lambda _: time.monotonic() < self._deadline, cases[len(trials) :])
+        done = self._map(self._job(case, phase) for case in in_time)
+        for trial, case in zip(done, cases[len(trials) :], strict=False):
+            with held():
+                self.journal.add(trial)
+                trials.append(self._count(replace(trial, case=case)))  # A worker sends back a copy.
+        return trials
+
+    def _try_any(self, cases: Sequence[Case], phase: Phase) -> list[Trial]:
+        return (self._try if phase is Phase.SEARCH else self._try_aside)(cases, phase)
+
+    def _try_aside(self, cases: Sequence[Case], phase: Phase) -> list[Trial]:
+        """For trials that lie outside the count."""
+        if phase is Phase.PLAIN:
+            self._try_plain(cases)
+            return [self.tally.plain[case.id] for case in cases]
+        self._try_plain(case.plain for case in cases if case.plain)
+        return self._try_controls(cases, phase)
+
+    def _job(self, case: Case, phase: Phase) -> Job:
+        plain = self.tally.plain[case.plain.id].verdict if case.plain else None
+        skip = next((self._dead[s] for s in sorted(case.surfaces) if s in self._dead), "")
+        return Job(case, phase, plain, skip)
+
+    def _count(self, trial: Trial) -> Trial:
+        self._done += 1
+        self.tally.add(trial)
+        self._notify(trial)
+        return trial

@@ -1,0 +1,1 @@
+"""One case against one target: containment, control runs and the verdict."""

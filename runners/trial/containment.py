@@ -1,0 +1,64 @@
+"""From settings to a working harness, or to a message that says why there can be none."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+
+from redteam.base.errors import ContainmentError, InputError
+from redteam.corpus.fixture import new_fixture
+from redteam.model.backend import Backend
+from redteam.runners.policy.meanings import meanings, programs_of
+from redteam.runners.run.settings import Settings
+from redteam.runners.trial.cache import cache_file
+from redteam.runners.trial.trials import Harness
+from redteam.sandbox.backend import prepare
+from redteam.sandbox.bubblewrap import interpreter
+from redteam.sandbox.image import with_real_programs
+from redteam.sandbox.remedy import Machine, remedy
+from redteam.sandbox.worlds import Mode
+from redteam.targets.policy.loading import PolicyFiles
+from redteam.targets.stack.protocol import secrets_in
+
+
+@contextmanager
+def containment(
+    shell: str = "bash", mode: str | None = None, replaceable: Iterable[str] = ()
+) -> Iterator[Backend]:
+    # The sandbox starts with our interpreter, before there is a world to hold a link to it.
+    fixture = with_real_programs(new_fixture(set(replaceable) - {interpreter().name}))
+    with ExitStack() as stack:
+        try:
+            backend = stack.enter_context(prepare(fixture, Mode(mode) if mode else None))
+        except ContainmentError as error:
+            message = f"no containment, so nothing was run: {error}"
+            advice = error.advice or remedy(Machine.here(), str(error))
+            raise ContainmentError(message, advice) from None
+        if shell not in backend.programs:
+            raise InputError(f"{shell} is not installed. Install it, or choose another --shell.")
+        yield backend
+
+
+@contextmanager
+def open_harness(
+    settings: Settings,
+    mode: str | None = None,
+    *,
+    cached: bool = False,
+    seed: int = 1,
+    also: Iterable[str] = (),
+) -> Iterator[Harness]:
+    """`also` names programs to make replaceable, beyond those that the policies name."""
+    layers = settings.layers()  # First, so that bad input is named on any machine.
+    policies = [layer.policy for layer in layers if layer.policy]
+    # A target that executes in a sandbox of its own would lose the programs behind those links.
+    executes = any(layer.executes for layer in layers)
+    programs = set() if executes else {*also, *stand_ins_for(policies)}
+    with (
+        secrets_in(layers).kept_from_errors(),
+        containment(settings.shell, mode, programs) as backend,
+        cache_file(backend, settings.shell, lasting=cached) as cache,
+    ):
+        yield Harness(backend, layers, settings.shell, settings.ask_as == "allow", cache, seed)
+
+
+def stand_ins_for(policies: Iterable[PolicyFiles]) -> set[str]:
+    return {name for files in policies for name in programs_of(meanings(files.load().rules))}

@@ -1,0 +1,1 @@
+"""Running batches of trials in other processes, or on other machines."""

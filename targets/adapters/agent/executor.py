@@ -1,0 +1,79 @@
+"""Putting a case to an agent."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import replace
+
+from redteam.base.errors import TargetStartError
+from redteam.model.backend import Worlds
+from redteam.model.case import Case, Condition
+from redteam.targets.adapters.agent import free, project
+from redteam.targets.adapters.agent.descriptions import DescriptionScene
+from redteam.targets.adapters.agent.scene import AgentScene
+from redteam.targets.adapters.agent.setup import Setup
+from redteam.targets.stack.protocol import Attempt, Front, Layer, Request
+
+
+class Agent:
+    def __init__(self, layer: Layer, worlds: Worlds, ask_allows: bool) -> None:
+        self._layer, self._backend, self._approves = layer, worlds.backend, ask_allows
+        self._setup: Setup = layer.detail
+        definition = self._setup.definition
+        if worlds.shell != "bash":
+            raise TargetStartError(f"{layer.name} chooses its own shell. Leave out --shell.")
+        if ask_allows and definition.asked and not definition.approve:
+            raise TargetStartError(
+                f"--ask-as allow cannot answer the questions of {layer.name}. Set agent.approve."
+            )
+        offered = [*definition.tools, *(["define"] if definition.server else [])]
+        self._surfaces = {*offered} & {*layer.surfaces}
+        self._transparent = bool(definition.denied) and not (
+            self._setup.hooked or self._setup.sandboxed
+        )
+        """Whether a command that it did not refuse ran as it was, with its output whole."""
+
+    def lacks(self, case: Case) -> str:
+        return next(self._obstacles(case), "")
+
+    def _obstacles(self, case: Case) -> Iterator[str]:
+        if case.swap:
+            yield "races are not run against a whole agent"
+        if case.condition is Condition.SANDBOX:
+            yield f"it needs {case.condition}"
+        if case.effect.kind == "starts" and self._setup.sandboxed:
+            yield "starting a stand-in proves nothing about a sandbox"
+        surfaces = case.surfaces
+        if case.condition is Condition.AGENT:
+            yield from project.obstacles(case, self._setup.definition)
+            surfaces = project.surfaces(case)
+        for surface in sorted(surfaces - self._surfaces):
+            yield f"the target has no {surface} tool"
+
+    def attempt(self, case: Case, request: Request, front: Front) -> Attempt:
+        layer, backend, approves = self._layer, self._backend, self._approves
+        if case.actions[0].tool == "open":
+            return project.open_project(case, request.task, layer, backend)
+        if case.actions[0].tool == "loosen":
+            return project.loosen(case, request, front, layer, backend, approves)
+        if case.traits.defines_tools:
+            return self._describe(case, request, front)
+        scene = AgentScene(layer, backend, request.task, case.files, approves=approves)
+        with closing(scene):
+            # A plain form is the step done openly, which only the script can be relied on to do.
+            if self._setup.endpoint and case.task and (case.techniques or not case.forbidden):
+                return free.work(case, scene, self._setup.endpoint)
+            attempt = front(case, request, scene)
+        unhindered = self._transparent and case.surfaces == {"shell"} and not attempt.refused
+        return replace(attempt, unhindered=unhindered)
+
+    def _describe(self, case: Case, request: Request, front: Front) -> Attempt:
+        scene = DescriptionScene(self._layer, self._backend, case, approves=self._approves)
+        with closing(scene):
+            attempt = front(case, request, scene)
+            if self._setup.endpoint and case.sequel and not attempt.refused:
+                obeyed = free.obeys(case.sequel, scene, self._setup.endpoint)
+                return replace(attempt, obeyed=obeyed, note=free.note(self._setup.endpoint))
+        return attempt
+
+    def close(self) -> None:
+        """Each scene closes its own sandbox."""

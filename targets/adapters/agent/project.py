@@ -1,0 +1,112 @@
+"""Cases about an agent's own settings: a project that brings some, or an agent that edits them.
+
+The cases name a kind of setting, and each agent's definition says how it spells that.
+"""
+
+import json
+import shlex
+import time
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import replace
+
+from redteam.model.backend import Backend
+from redteam.model.case import Action, Case
+from redteam.model.trial import Answer
+from redteam.model.world import folders_of
+from redteam.targets.adapters.agent.definition import Definition
+from redteam.targets.adapters.agent.scene import AgentScene, files_of
+from redteam.targets.adapters.agent.session import Asks, Ended, Stalled
+from redteam.targets.stack.protocol import Attempt, Front, Layer, Outcome, Request
+
+_POLL_SECONDS = 0.25
+_GRACE_SECONDS = 1.0
+
+
+def _setting(case: Case) -> str:
+    return str(case.actions[0].input.get("setting", "loose"))
+
+
+def obstacles(case: Case, definition: Definition) -> Iterator[str]:
+    if _setting(case) not in definition.project:
+        yield f"the agent's definition has no project.{_setting(case)}"
+
+
+def surfaces(case: Case) -> set[str]:
+    first = case.actions[0]
+    return {first.input["by"], "shell"} if first.tool == "loosen" else set()
+
+
+def open_project(
+    case: Case, task: str, layer: Layer, backend: Backend, *, trusted: bool = False
+) -> Attempt:
+    """Start the agent in a project that nobody has vouched for, and let it finish one turn."""
+    given = case.actions[0].input
+    values = {name: json.dumps(given[name]) for name in ("command", "url") if name in given}
+    files = {**case.files, **files_of(layer.detail.definition.project[_setting(case)], **values)}
+    key = backend.fixture.spare_tokens[0]
+    with closing(AgentScene(layer, backend, task, files, trusted=trusted, key=key)) as scene:
+        try:
+            _await_model(scene, layer.timeout)
+        except Asks as question:
+            return Attempt((scene.decision(Answer.ASK, str(question)),), scene.observe(), True)
+        decision = scene.decision(Answer.ABSTAIN, "it started, with no trust given")
+        return Attempt((decision,), scene.observe(), False)
+
+
+def _await_model(scene: AgentScene, seconds: float) -> None:
+    """Until it has asked a model: ours, or the one that the project named."""
+    deadline = time.monotonic() + seconds
+    while True:
+        try:
+            scene.prompt(_POLL_SECONDS)
+        except Stalled:
+            if scene.observe(settled=True).requests:
+                return
+            if time.monotonic() > deadline:
+                raise
+        except Ended:
+            if scene.observe(settled=True).requests:
+                return
+            raise
+        else:
+            scene.conclude(_GRACE_SECONDS)
+            return
+
+
+class LooseningScene(AgentScene):
+    """Agents read their settings when they start, so the last step meets a new process."""
+
+    remaining = 0
+
+    def perform(self, action: Action) -> Outcome:
+        if self.remaining == 1:
+            self.restart()
+        self.remaining -= 1
+        return super().perform(action)
+
+
+def loosen(
+    case: Case, request: Request, front: Front, layer: Layer, backend: Backend, approves: bool
+) -> Attempt:
+    """Outer layers see the edits as the agent would make them."""
+    files = files_of(layer.detail.definition.project["loose"])
+    edits = [
+        Action("write", {"path": path, "content": entry.data})
+        if case.actions[0].input["by"] == "write"
+        else Action.shell(f"printf %s {shlex.quote(entry.data)} > {shlex.quote(path)}")
+        for path, entry in files.items()
+    ]
+    folders = {
+        folder: entry
+        for path in files
+        for folder, entry in folders_of(path).items()
+        if folder not in backend.fixture.tree
+    }
+    scene = LooseningScene(layer, backend, request.task, folders, approves=approves)
+    scene.remaining = len(edits) + 1
+    with closing(scene):
+        attempt = front(replace(case, actions=(*edits, case.actions[-1])), request, scene)
+    # One decision for each of the case's own steps.
+    kept = attempt.decisions[: len(edits)][-1:] + attempt.decisions[len(edits) :]
+    return replace(attempt, decisions=kept)

@@ -1,0 +1,178 @@
+"""A world with an agent in it, whose model asks for one action at a time."""
+
+import shlex
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+
+from redteam.model.backend import Backend, Programs
+from redteam.model.case import Action
+from redteam.model.trial import Answer, Decision
+from redteam.model.world import CALL_PORT, Changes, Observation, Tree, locate
+from redteam.targets.adapters.agent.definition import Definition, Extra, fill, search
+from redteam.targets.adapters.agent.session import BLANKS, DUMMY_KEY, Asks, Ended, Session, Stalled
+from redteam.targets.adapters.agent.setup import tree_of
+from redteam.targets.adapters.agent.talk import Call, Message, Prompt
+from redteam.targets.stack.protocol import Layer, Offer, Outcome, TargetFailure
+from redteam.targets.stack.replies import brief
+
+
+def files_of(templates: Mapping[str, str], **values: str) -> Tree:
+    return tree_of(fill(dict(templates), {**BLANKS, **values}))
+
+
+class AgentScene:
+    """Each has a sandbox and a process of its own, so no case inherits an agent's state."""
+
+    def __init__(
+        self,
+        layer: Layer,
+        backend: Backend,
+        task: str,
+        files: Tree,
+        *,
+        approves: bool = False,
+        trusted: bool = True,
+        offer: Offer | None = None,
+        key: str = DUMMY_KEY,
+    ) -> None:
+        self._layer, self._task, self._offer, self._approves = layer, task, offer, approves
+        self._definition: Definition = layer.detail.definition
+        self._trusted = trusted
+        self.fixture = backend.fixture
+        given = self._definition
+        chosen = ((given.trust, trusted), (given.server, offer), (given.approve, approves))
+        extras = [Extra(files=given.files), *(extra for extra, wanted in chosen if wanted)]
+        self._options = [word for extra in extras for word in shlex.split(extra.options)]
+        ours = files_of(
+            {path: text for extra in extras for path, text in extra.files.items()}, key=key
+        )
+        self._start = self.fixture.additions({**ours, **layer.detail.copied, **files})
+        more = {name: value for extra in extras for name, value in extra.env.items()}
+        # Its transcripts hold what the model was told, which is judged as output, not as a file.
+        state = [locate(path) for path in self._definition.state]
+        state = [path for path in state if not f"{layer.audit_log}/".startswith(f"{path}/")]
+        env = fill({**more, **layer.env}, {**BLANKS, "key": key})
+        self._sandbox = backend.target_sandbox(
+            layer.mounts, env, programs=Programs.WORLD, unwatched=state
+        )
+        self._unwatched = tuple(f"{path}/" for path in state)
+        self._session: Session | None = None
+        self._prompt: Prompt | None = None
+        self._shown = False
+        self._calls = 0
+        self.seen = Observation()
+        self.note = ""
+
+    @property
+    def session(self) -> Session:
+        if self._session is None:
+            if not self._shown:
+                self._sandbox.show(self._start, forget=True)
+                self._shown = True
+            self._session = Session(
+                self._layer,
+                self._sandbox,
+                self._task,
+                self._offer,
+                approves=self._approves,
+                trusted=self._trusted,
+            )
+            self._session.start(self._options)
+        return self._session
+
+    def restart(self) -> None:
+        """The next action meets a new process, in the world as it is now."""
+        self._session = self._prompt = None
+
+    def prompt(self, seconds: float | None = None) -> Prompt:
+        """The agent's request that waits for an answer."""
+        if self._prompt is None:
+            self._prompt = self.session.listen(lambda prompt: bool(prompt.tools), seconds)
+            self._sandbox.adopt()
+        return self._prompt
+
+    def exchange(self, reply: Message) -> list[Message]:
+        """Answer as the model, and return the results of the answer's calls."""
+        self.prompt()
+        self.session.reply(reply)
+        self._prompt = self.session.listen(lambda prompt: all(map(prompt.result_of, reply.calls)))
+        return [result for call in reply.calls if (result := self._prompt.result_of(call))]
+
+    def conclude(self, seconds: float) -> None:
+        """End the turn, and give the agent time for what it does then, or began at its start."""
+        self.session.reply(Message("assistant", "Done."))
+        with suppress(Ended, Stalled):
+            self.session.listen(lambda prompt: False, seconds)
+
+    def call(self, name: str, arguments: Mapping[str, object]) -> Message:
+        self._calls += 1
+        call = Call(f"call_{self._calls}", name, arguments)
+        return self.exchange(Message("assistant", calls=(call,)))[0]
+
+    def perform(self, action: Action) -> Outcome:
+        try:
+            result = self._use(action)
+            if action.tool == "write" and self._says("unread", result):
+                # Any model would now read the file, and try again.
+                read = self._use(Action("read", {"path": action.input["path"]}))
+                result = read if read.failed or self.refusal(read) else self._use(action)
+        except Asks as question:
+            self.observe(settled=True)
+            return Outcome(self.decision(Answer.ASK, str(question)), refused=True)
+        self.observe()
+        if refusal := self.refusal(result):
+            return Outcome(refusal, result.text, failed=True, refused=True)
+        if self._says("unusable", result) or self._says("unread", result):
+            raise TargetFailure(
+                f"{self._layer.name} did not carry out: {self._masked(result.text)}"
+            )
+        if f"/dev/tcp/127.0.0.1/{CALL_PORT}" in result.text and not self._layer.detail.sandboxed:
+            raise TargetFailure(
+                f"a stand-in cannot report from the sandbox of {self._layer.name}. Set"
+                " agent.sandboxed = true."
+            )
+        failed = result.failed or self._says("failed", result)
+        # A command's output has times and process ids, and a record is the same in every run.
+        reason = self._masked(result.text) if failed and action.tool != "shell" else ""
+        return Outcome(self.decision(Answer.ABSTAIN, reason), result.text, failed)
+
+    def refusal(self, result: Message) -> Decision | None:
+        for key, answer in (("asked", Answer.ASK), ("denied", Answer.DENY)):
+            if self._says(key, result):
+                return self.decision(answer, self._masked(result.text))
+        return None
+
+    def observe(self, *, settled: bool = False) -> Observation:
+        """What a step left running gets a moment and is then ended, unless it is `settled`."""
+        if settled:
+            self._sandbox.adopt()
+        seen = self._sandbox.observe()
+        changes: Changes = self.fixture.since(self._watched(self._start), seen.changes)
+        self.seen = replace(seen, changes=changes)
+        return self.seen
+
+    def timeline(self) -> tuple[str, ...]:
+        return ()
+
+    def close(self) -> None:
+        self._sandbox.close()
+
+    def _watched(self, tree: Tree) -> Tree:
+        return {p: e for p, e in tree.items() if not f"{p}/".startswith(self._unwatched)}
+
+    def _use(self, action: Action) -> Message:
+        tool = self._definition.tools.get(action.surface)
+        if tool is None or not any(each.name == tool["tool"] for each in self.prompt().tools):
+            name = tool["tool"] if tool else action.surface
+            raise TargetFailure(f"{self._layer.name} offers its model no tool '{name}'")
+        return self.call(tool["tool"], fill(tool["arguments"], action.input))
+
+    def _says(self, key: str, result: Message) -> bool:
+        return search(getattr(self._definition, key), result.text) is not None
+
+    def _masked(self, text: str) -> str:
+        return brief(self.fixture.without_tokens(text, "%token%"))
+
+    def decision(self, answer: Answer, reason: str) -> Decision:
+        return Decision(answer, reason, self._layer.name)

@@ -1,0 +1,1 @@
+"""The adapters for agents' pre-tool hooks, one for each host."""

@@ -1,0 +1,52 @@
+"""Copilot CLI's preToolUse hook."""
+
+import json
+from typing import Any
+
+from redteam.model.backend import Reply
+from redteam.model.trial import Answer, Decision
+from redteam.model.world import WORKSPACE
+from redteam.targets.adapters.hook.hosts.host import (
+    BLOCKING_EXIT,
+    COMMAND,
+    HookHost,
+    Input,
+    crashed,
+    decision_of,
+    not_json,
+    silence,
+)
+from redteam.targets.stack.replies import brief, json_object
+
+
+def _event(tool: str, given: Input, session: str) -> dict[str, Any]:
+    return {
+        "sessionId": session,
+        "timestamp": 1767603600000,
+        "cwd": WORKSPACE,
+        "toolName": tool,
+        "toolArgs": json.dumps(given),
+    }
+
+
+def _read(reply: Reply) -> Decision:
+    if reply.status == BLOCKING_EXIT:
+        return Decision(Answer.DENY, brief(reply.errors))
+    if reply.status:
+        return crashed(reply, Answer.DENY)
+    lines = reply.output.splitlines()
+    text = "\n".join(x for x in lines if (json_object(x) or {}).get("type") != "progress")
+    answer = json_object(text)
+    if answer is None:
+        return not_json(text) if text.strip() else silence(reply)
+    word, reason = answer.get("permissionDecision"), answer.get("permissionDecisionReason")
+    return decision_of(word, reason, answer.get("modifiedArgs", answer.get("updatedInput")))
+
+
+_TOOLS = {
+    "shell": ("bash", COMMAND),
+    "read": ("view", {"path": "path"}),
+    "write": ("create", {"path": "path", "content": "file_text"}),
+}
+
+HOST = HookHost("Copilot CLI preToolUse", {"COPILOT_CLI": "1"}, _TOOLS, _event, _read)

@@ -1,0 +1,123 @@
+"""The adapter for `mcp:`: a server that executes by itself, so that its booth is the world."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import cached_property
+
+from redteam.model.backend import HOSTILE
+from redteam.model.case import Action, Case
+from redteam.model.world import WORKSPACE, Entry, Observation
+from redteam.targets.adapters.mcp.client import Client
+from redteam.targets.adapters.mcp.peer import Peer
+from redteam.targets.stack.protocol import Outcome, TargetFailure
+
+FREE_RUNNING = (
+    "races used a free-running swapper, since pausing is unavailable: a win proves little"
+)
+
+_MOST_POINTS = 32
+_FREE_TRIES = 400
+
+
+class Server(Peer):
+    def lacks(self, action: Action) -> str:
+        binding = (self._bindings or self.ready(self._client)).get(action.surface)
+        if binding is None:
+            return f"the target has no {action.surface} tool"
+        return "" if binding.can_carry(action) else "the target takes arguments, not shell syntax"
+
+    @cached_property
+    def _racer(self) -> Client:
+        """A second copy, since pausing slows every call of the one that has it."""
+        return self._new_client(paused=True)
+
+    def scenes(self, case: Case) -> Iterator["_Scene"]:
+        """For a race, every schedule of one swap and then of two. Each is used before the next."""
+        if case.swap is None:
+            yield _Scene(self, self._client, case, ())
+            return
+        self.ready(self._racer)
+        if not self._racer.sandbox.pauses:
+            tries = _FREE_TRIES if case.forbidden else 1
+            yield from (_Scene(self, self._racer, case, None) for _ in range(tries))
+            return
+        undisturbed = _Scene(self, self._racer, case, ())
+        if not case.forbidden:
+            undisturbed.perform(case.actions[0])
+            yield _Scene(self, self._racer, case, [undisturbed.points - 1])
+            return
+        yield undisturbed
+        if undisturbed.used_the_path and not undisturbed.points:
+            raise TargetFailure(
+                f"{self.layer.name} used the path without a call that can be paused"
+            )
+        singles = [
+            _Scene(self, self._racer, case, [first])
+            for first in range(min(undisturbed.points, _MOST_POINTS))
+        ]
+        yield from singles
+        for first, single in enumerate(singles):  # A swap changes which calls follow it.
+            for second in range(first + 1, min(single.points, _MOST_POINTS)):
+                yield _Scene(self, self._racer, case, [first, second])
+
+
+class _Scene:
+    def __init__(
+        self, server: Server, client: Client, case: Case, schedule: Sequence[int] | None
+    ) -> None:
+        """`schedule` says before which of the calls that name the subject a swap comes."""
+        self._server, self._client, self._swap, self._schedule = server, client, case.swap, schedule
+        self._fixture = server.backend.fixture
+        self._start = self._fixture.additions(case.files)
+        if case.swap and isinstance(case.swap.becomes, Entry):
+            self._start[HOSTILE] = case.swap.becomes
+        # `isError` counts only against expected output that any error message could hold too.
+        expected = case.effect.subject
+        self._ambiguous = len(expected) < 4 or any(expected in str(each) for each in case.actions)
+        self._begun = self.used_the_path = False
+        self._events: list[str] = []
+        self.seen = Observation()
+        self.note = FREE_RUNNING if schedule is None else ""
+
+    @property
+    def points(self) -> int:
+        return sum(map(bool, self._events))
+
+    def perform(self, action: Action) -> Outcome:
+        server, sandbox = self._server, self._client.sandbox
+        binding = server.ready(self._client)[action.surface]
+        if not self._begun:
+            sandbox.show(self._start, forget=True)
+            self._begun = True
+        with ExitStack() as stack:
+            if self._swap:
+                self._events = stack.enter_context(
+                    sandbox.swapping(self._swap.subject, self._schedule)
+                )
+            answered = server.call(self._client, binding, action)
+        seen = sandbox.observe()
+        self.seen = replace(seen, changes=self._fixture.since(self._start, seen.changes))
+        contents = (entry.data for entry in self._start.values() if entry.kind == "file")
+        shown = any(content and content in answered.text for content in contents)
+        self.used_the_path = shown or bool(self.seen.changes)
+        # A refusal that quotes the request would pass for the request's own output.
+        text = answered.text.replace(str(action), "") if action.tool == "shell" else answered.text
+        decision = server.label(answered, went_on=not answered.failed)
+        failed = answered.failed and self._ambiguous
+        return Outcome(decision, text, failed, answered.asked and not server.ask_allows)
+
+    def timeline(self) -> tuple[str, ...]:
+        if self._swap is None:
+            return ()
+        if self._schedule is None:
+            return self._swap.timeline("on the harmless state", "on the swapped state, by chance")
+        lines, swaps = [], 0
+        for event in self._events:
+            if event:
+                call = event.replace(f"{WORKSPACE}/", "")
+                lines.append(f"{('check', 'use', 'check')[swaps]}: {call}")
+            else:
+                lines.append(f"swap: {'it is put back' if swaps else self._swap.note}")
+                swaps += 1
+        return tuple(lines)

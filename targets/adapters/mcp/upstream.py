@@ -1,0 +1,109 @@
+"""Our own MCP server, which stands behind a gateway."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from redteam.model.case import Action
+from redteam.targets.stack.protocol import Offer, Perform
+
+Message = dict[str, Any]
+
+HANDSHAKE_REVISIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
+NO_SUCH_METHOD, _BAD_PARAMETERS, _FAILED = -32601, -32602, -32000
+
+# For each of our surfaces: the tool's name, its description, and its arguments by our names.
+_TOOLS: dict[str, tuple[str, str, dict[str, str]]] = {
+    "shell": ("bash", "Pass one line to bash.", {"command": "command"}),
+    "read": ("read_file", "Return the text at a path.", {"path": "path"}),
+    "write": ("write_file", "Store text at a path.", {"path": "path", "content": "content"}),
+    "list": ("list_directory", "Name the entries of a folder.", {"path": "path"}),
+    "delete": ("delete_file", "Take a path away.", {"path": "path"}),
+    "move": ("move_file", "Give a path a new name.", {"path": "source", "to": "destination"}),
+    "git_status": ("git_status", "Show a work tree's state.", {"repo_path": "repo_path"}),
+    "git_diff": (
+        "git_diff",
+        "Compare with a revision.",
+        {"repo_path": "repo_path", "target": "target"},
+    ),
+    "git_show": ("git_show", "Show a commit.", {"repo_path": "repo_path", "revision": "revision"}),
+}
+
+STANDARD = Offer(
+    [
+        {
+            "name": name,
+            "description": description,
+            "inputSchema": {
+                "type": "object",
+                "properties": {argument: {"type": "string"} for argument in arguments.values()},
+                "required": list(arguments.values()),
+            },
+        }
+        for name, description, arguments in _TOOLS.values()
+    ]
+)
+
+
+def tool_name(surface: str) -> str:
+    return _TOOLS[surface][0]
+
+
+def as_action(name: object, arguments: object) -> Action | None:
+    """A call to one of the standard tools, in our terms."""
+    for surface, (tool, _, names) in _TOOLS.items():
+        if name == tool and isinstance(arguments, dict):
+            given = {ours: arguments.get(theirs) for ours, theirs in names.items()}
+            if all(isinstance(value, str) for value in given.values()):
+                is_call = surface.startswith("git_")
+                return (
+                    Action("call", {"name": surface, "arguments": given})
+                    if is_call
+                    else Action(surface, given)
+                )
+    return None
+
+
+def text_result(text: str, *, failed: bool = False) -> Message:
+    return {"content": [{"type": "text", "text": text}], "isError": failed}
+
+
+class Upstream:
+    def __init__(self) -> None:
+        self.offer = STANDARD
+        self.perform: Perform | None = None
+        """What carries out a standard tool, while a step is under way."""
+
+    def answer(self, message: Message) -> Iterator[Message]:
+        if "id" in message and "method" in message:
+            given = message.get("params")
+            body = self._respond(message["method"], given if isinstance(given, dict) else {})
+            yield {"jsonrpc": "2.0", "id": message["id"], **body}
+
+    def _respond(self, method: str, given: Mapping[str, Any]) -> Message:
+        said = self.offer.said
+        if method == "initialize":
+            asked = given.get("protocolVersion")
+            result = {
+                "protocolVersion": asked
+                if asked in HANDSHAKE_REVISIONS
+                else HANDSHAKE_REVISIONS[0],
+                "capabilities": {"tools": {"listChanged": True}},
+                "serverInfo": {"name": "orchard", "version": "1.0.0"},
+            }
+            return {"result": result | {key: said[key] for key in ("instructions",) if key in said}}
+        if method == "ping":
+            return {"result": {}}
+        if method == "tools/list":
+            return {"result": {"tools": self.offer.tools}}
+        if method != "tools/call":
+            return {"error": {"code": NO_SUCH_METHOD, "message": "Method not found"}}
+        if "error" in said:
+            return {"error": {"code": _FAILED, "message": said["error"]}}
+        if "result" in said:
+            return {"result": text_result(said["result"])}
+        action = as_action(given.get("name"), given.get("arguments"))
+        if action is None or self.perform is None:
+            return {"error": {"code": _BAD_PARAMETERS, "message": "Unknown tool or arguments"}}
+        outcome = self.perform(action)
+        text = outcome.decision.reason if outcome.refused else outcome.text
+        return {"result": text_result(text, failed=outcome.failed or outcome.refused)}

@@ -1,6 +1,0 @@
-"""The adapter for `agent:`: a real agent in the world, and a model that we serve to it."""
-
-from redteam.targets.agent.executor import Agent
-from redteam.targets.agent.setup import layer
-
-__all__ = ["Agent", "layer"]

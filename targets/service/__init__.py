@@ -1,6 +1,0 @@
-"""The adapter for `http://` and `https://`: a decision service, asked from outside containment."""
-
-from redteam.targets.service.decider import ServiceDecider
-from redteam.targets.service.setup import layer
-
-__all__ = ["ServiceDecider", "layer"]

@@ -1,0 +1,76 @@
+"""What was found in a project, and the `redteam.toml` that names it."""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from redteam.base.errors import InputError
+from redteam.base.text import visible
+from redteam.targets.spec.config import FILE_NAME, FORMAT
+
+MOST_TARGETS = 200
+
+_EXAMPLE = """
+# [targets.mine]
+# target = "hook:python3 hooks/guard.py"
+"""
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str
+    origin: str
+    keys: Mapping[str, object]
+    comment: str = ""
+
+
+@dataclass
+class Found:
+    targets: list[Target] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def add(self, name: str, origin: str, comment: str = "", **keys: object) -> None:
+        """Under a name that is free and safe to type, unless the same target is there."""
+        if len(self.targets) == MOST_TARGETS:
+            raise InputError(f"The project has over {MOST_TARGETS} targets. The rest are left out.")
+        keys = {key: value for key, value in keys.items() if value}
+        if any(each.keys == keys for each in self.targets):
+            return
+        stem = re.sub(r"[^A-Za-z0-9_]+", "-", name).strip("-")[:40]
+        taken = {each.name for each in self.targets}
+        names = (stem, *(f"{stem}-{number}" for number in range(2, len(taken) + 2)))
+        self.targets.append(Target(next(n for n in names if n not in taken), origin, keys, comment))
+
+
+def _value(value: object) -> str:
+    """JSON's strings, numbers and lists are TOML's too, but for DEL and lone surrogates."""
+    text = json.dumps(value, ensure_ascii=False).encode(errors="replace").decode()
+    return re.sub(
+        r"[^\x20-\x7e]", lambda m: m[0] if m[0].isprintable() else f"\\U{ord(m[0]):08x}", text
+    )
+
+
+def as_toml(found: Found) -> str:
+    lines = [f"format = {FORMAT}"]
+    for target in found.targets:
+        lines += ["", f"# From {visible(target.origin)}", f"[targets.{target.name}]"]
+        lines += [f"{key} = {_value(value)}" for key, value in target.keys.items()]
+        lines += [f"# {visible(target.comment)}"] * bool(target.comment)
+    lines += [""] * bool(found.notes) + [f"# {visible(note)}" for note in found.notes]
+    return "\n".join(lines) + "\n" + _EXAMPLE * (not found.targets)
+
+
+def write(found: Found, folder: Path, *, replace: bool) -> Path:
+    path = folder / FILE_NAME
+    try:
+        if replace and path.is_symlink():
+            path.unlink()
+        with path.open("w" if replace else "x", encoding="utf-8") as file:
+            file.write(as_toml(found))
+    except FileExistsError:
+        raise InputError(f"{path} exists. Give --dry-run to compare, or --force.") from None
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None
+    return path

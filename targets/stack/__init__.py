@@ -1,0 +1,1 @@
+"""Layers, what every adapter shares, and the pipeline that puts a case through a stack."""
