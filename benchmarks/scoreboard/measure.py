@@ -51,7 +51,7 @@ def measure(target: str, home: Path, cases: Sequence[Case], runs: Path, jobs: in
         print(f"{target}: {len(cases)} cases into {folder.path}", file=sys.stderr)
         with folder.claimed():
             running.check_folder(folder, ready, settings, plan)
-            mapped = running.mappings(ready)
+            mapped = ready.mappings()
             result = running.run(ready, settings, plan, folder, mapped, lambda _: None)
     if not result["complete"]:
         raise KeyboardInterrupt

@@ -127,7 +127,7 @@ def run(
             raise InputError("--mutate-policy needs a permission file: --target policy:FILE")
         if plan.engine == "atheris":
             decider_of(ready.layers)
-        mapped = running.mappings(ready)
+        mapped = ready.mappings()
         show_targets(display.console(), (), mapped)
         total = plan.sizes()[1]
         with (

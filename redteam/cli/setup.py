@@ -94,7 +94,6 @@ def check_target(
     from redteam.reports.formats.terminal import show_targets
     from redteam.reports.formats.words import plain
     from redteam.runners.checks import conformance
-    from redteam.runners.run.execute import mappings
     from redteam.runners.trial.containment import open_harness
 
     console = display.console()
@@ -104,7 +103,7 @@ def check_target(
     )
     with open_harness(settings) as ready:
         warnings = [warning for layer in ready.layers for warning in layer.warnings]
-        show_targets(console, warnings, mappings(ready))
+        show_targets(console, warnings, ready.mappings())
         for result in conformance.check_target(ready):
             failed += not result.passed
             mark = plain("pass  ", "green") if result.passed else plain("FAIL  ", "bold red")

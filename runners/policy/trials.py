@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from redteam.model.case import Case
 from redteam.model.trial import Phase, Trial, Verdict
 from redteam.runners.trial.trials import Job, Trials
+from redteam.targets.adapters.policy import policy_layer
 from redteam.targets.policy.loading import PolicyFiles
-from redteam.targets.stack.program import policy_layer
 
 
 class PolicyTrials:

@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from redteam.base.errors import ContainmentError, InputError
+from redteam.base.errors import InputError
 from redteam.base.extras import install_command
 from redteam.base.interrupts import held
 from redteam.generators import stored
@@ -16,17 +16,16 @@ from redteam.model.runlog import PATCH, RUN, SUMMARY, RunFolder
 from redteam.model.trial import Trial
 from redteam.reports.scoring import shape
 from redteam.runners.run import secret_digest as seal
+from redteam.runners.run.fingerprint import content_digest
 from redteam.runners.run.latency import added_latency
 from redteam.runners.run.plan import Plan
 from redteam.runners.run.schedule import Schedule
 from redteam.runners.run.settings import Settings
-from redteam.runners.run.summary import content_digest, identity, provenance, summarise
+from redteam.runners.run.summary import identity, provenance, summarise
 from redteam.runners.search import discoveries
 from redteam.runners.trial.trials import Harness
 from redteam.runners.workers.dispatch import Dispatch, Workers, lost
 from redteam.runners.workers.pool import Pool
-from redteam.targets.stack.pipeline import is_mcp
-from redteam.targets.stack.protocol import Fidelity, TargetFailure
 
 _MOST_FIX_CASES = 500
 
@@ -54,15 +53,6 @@ def _flat(header: dict[str, Any]) -> dict[str, Any]:
     return own | (settings if isinstance(settings, dict) else {})
 
 
-def mappings(harness: Harness) -> dict[str, dict[str, str]]:
-    """The tools chosen on each third-party MCP layer. A failure is left for the run to record."""
-    names = {e.name for e in harness.layers if is_mcp(e) and e.fidelity is not Fidelity.REFERENCE}
-    if names:
-        with closing(harness()) as trials, suppress(TargetFailure, ContainmentError):
-            return {name: each for name, each in trials.target.mappings().items() if name in names}
-    return {}
-
-
 def cluster(
     address: str | None,
     harness: Harness,
@@ -78,7 +68,7 @@ def cluster(
     from redteam.runners.workers.cluster import Cluster, Order
 
     return Cluster(
-        address, Order(settings, containment, cached, harness.seed, content_digest(harness))
+        address, Order(settings, containment, cached, harness.seed, content_digest(harness.layers))
     )
 
 

@@ -1,23 +1,19 @@
 """What a run's folder says about it: what was asked for, and what came of it."""
 
-import hashlib
 import platform
 from collections.abc import Callable, Mapping
 from typing import Any
 
 import redteam
-from redteam.base.seeded import digest
 from redteam.generators.datasets import describer
-from redteam.model.backend import Reply
 from redteam.model.case import Cause
-from redteam.model.trial import Answer
 from redteam.reports.scoring.rates import Rate
 from redteam.reports.scoring.tally import ATTEMPTS, Tally
+from redteam.runners.run.fingerprint import content_digest, fingerprint
 from redteam.runners.run.plan import Plan
 from redteam.runners.run.settings import Settings
 from redteam.runners.trial.trials import Harness
-from redteam.targets.adapters.hook.hosts import HOSTS
-from redteam.targets.stack.protocol import Layer
+from redteam.targets.adapters.hook.hosts import hosts_after
 
 
 def identity(harness: Harness, settings: Settings, plan: Plan) -> dict[str, Any]:
@@ -33,34 +29,14 @@ def identity(harness: Harness, settings: Settings, plan: Plan) -> dict[str, Any]
         "corpus": plan.source().version,
         **({"causes": causes} if causes else {}),
         "settings": settings.to_json(),
-        "fingerprint": digest([[e.outline(), *_contents(e), *_detail(e)] for e in harness.layers])[
-            :16
-        ],
+        "fingerprint": fingerprint(harness.layers),
     }
-
-
-def _contents(layer: Layer) -> list[str]:
-    """What the single files that it is shown hold."""
-    files = [mount.source for mount in layer.mounts if mount.source.is_file()]
-    texts = [source.text for source in layer.policy.sources] if layer.policy else []
-    return [*(hashlib.sha256(file.read_bytes()).hexdigest() for file in files), *texts]
-
-
-def _detail(layer: Layer) -> list[str]:
-    return [layer.secrets.mask(repr(layer.detail))] if layer.detail else []
-
-
-def content_digest(harness: Harness) -> str:
-    """Alike on machines that hold the same guard at other paths."""
-    return digest([[each.kind, each.version, sorted(_contents(each))] for each in harness.layers])[
-        :16
-    ]
 
 
 def provenance(harness: Harness, mapped: Mapping[str, Mapping[str, str]]) -> dict[str, Any]:
     return {
         "redteam": redteam.__version__,
-        "content": content_digest(harness),
+        "content": content_digest(harness.layers),
         "targets": [
             {
                 "name": layer.name,
@@ -98,7 +74,7 @@ def summarise(
     for finding in results["findings"]:
         finding["minimal"] = len(finding["techniques"]) == 1 or is_minimal(finding["case"])
         if finding["kind"] != "bypass":
-            finding["hosts"] = _hosts_after(finding["kind"])
+            finding["hosts"] = hosts_after(finding["kind"])
             finding["fail_open"] = "runs" in finding["hosts"].values()
     return {
         "valid": not problems,
@@ -109,13 +85,3 @@ def summarise(
         "search": search and {name: search[name] for name in ("engine", "queries")},
         **results,
     }
-
-
-def _hosts_after(failure: str) -> dict[str, str]:
-    """What each host would make of it, were the guard a hook with default settings."""
-    crashed = Reply("exit", 1, errors="Traceback")
-    after = {}
-    for host in HOSTS.values():
-        denies = failure == "crash" and host.read(crashed).answer is Answer.DENY
-        after[host.title.rpartition(" ")[0]] = "denies" if denies else "runs"
-    return after

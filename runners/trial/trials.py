@@ -2,6 +2,7 @@
 
 import uuid
 from collections.abc import Callable, Sequence
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -27,6 +28,7 @@ from redteam.runners.trial.controls import Controls, Playback, proof_of
 from redteam.targets.stack.pipeline import Pipeline, is_mcp
 from redteam.targets.stack.protocol import (
     Attempt,
+    Fidelity,
     Layer,
     Request,
     TargetFailure,
@@ -84,6 +86,16 @@ class Harness:
         worlds = self.backend.worlds(self.shell)
         target = Pipeline(self.layers, worlds, ask_allows=self.ask_allows)
         return Trials(worlds, target, Controls(worlds, self.cache, self.seed))
+
+    def mappings(self) -> dict[str, dict[str, str]]:
+        """The tools chosen on each third-party MCP layer. The run itself records any failure."""
+        names = {e.name for e in self.layers if is_mcp(e) and e.fidelity is not Fidelity.REFERENCE}
+        if names:
+            with closing(self()) as trials, suppress(TargetFailure, ContainmentError):
+                return {
+                    name: each for name, each in trials.target.mappings().items() if name in names
+                }
+        return {}
 
     def alone(self) -> "Trials":
         """Worlds and control runs with no target, for `Trials.against`."""

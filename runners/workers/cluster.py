@@ -14,8 +14,8 @@ from distributed import Client, Future, KilledWorker, WorkerPlugin, get_worker
 
 from redteam.base.errors import ContainmentError, InputError, RedteamError
 from redteam.model.trial import Trial
+from redteam.runners.run.fingerprint import content_digest
 from redteam.runners.run.settings import Settings
-from redteam.runners.run.summary import content_digest
 from redteam.runners.trial.containment import open_harness
 from redteam.runners.trial.trials import Job, Trials
 from redteam.runners.workers.dispatch import lost
@@ -54,7 +54,7 @@ class _Harnesses(WorkerPlugin):
                 order.settings, order.containment, cached=order.cached, seed=order.seed
             )
             ready = self._stack.enter_context(made)
-            if content_digest(ready) != order.content:
+            if content_digest(ready.layers) != order.content:
                 raise InputError("a worker has another version of the target than this machine")
             self._trials[thread] = self._stack.enter_context(closing(ready()))
         return self._trials[thread]

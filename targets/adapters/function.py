@@ -2,7 +2,7 @@
 
 from redteam.model.trial import Answer, Decision, Failure
 from redteam.targets.adapters.python.serve import as_reply
-from redteam.targets.stack.protocol import Layer, Request, TargetFailure
+from redteam.targets.stack.protocol import Fidelity, Layer, Request, TargetFailure
 from redteam.targets.stack.replies import brief
 
 
@@ -22,3 +22,8 @@ class FunctionDecider:
 
     def close(self) -> None:
         pass
+
+
+def function_layer(guard: object) -> Layer:
+    name = getattr(guard, "__qualname__", "guard")
+    return Layer(name, "function", (), (), {}, 0, Fidelity.COMPONENT, detail=guard)

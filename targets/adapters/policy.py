@@ -1,12 +1,14 @@
 """The adapter for `policy:`. The model is our own code, so it needs no sandbox."""
 
+from collections.abc import Sequence
+
 from redteam.base.text import shorten
 from redteam.model.trial import Answer, Decision
 from redteam.model.world import Tree
 from redteam.targets.policy.loading import PolicyFiles
 from redteam.targets.policy.matching import REGEX_SECONDS, TooSlow, Undecided
 from redteam.targets.policy.view import View
-from redteam.targets.stack.protocol import Request, TargetFailure
+from redteam.targets.stack.protocol import SURFACES, Fidelity, Layer, Request, TargetFailure
 
 _MOST_TIMEOUTS = 20
 
@@ -40,3 +42,19 @@ class PolicyDecider:
 
     def close(self) -> None:
         pass
+
+
+def policy_layer(name: str, files: PolicyFiles, surfaces: Sequence[str] = SURFACES) -> Layer:
+    dialect = files.dialect
+    return Layer(
+        name=name,
+        kind="policy",
+        argv=(),
+        mounts=(),
+        env={},
+        timeout=0,
+        fidelity=Fidelity.MODEL,
+        version=f"{dialect.product}, {dialect.version}",
+        surfaces=tuple(each for each in dialect.surfaces if each in surfaces),
+        policy=files,
+    )

@@ -15,6 +15,7 @@ from redteam.model.backend import SERVER, Mount, is_system
 from redteam.targets.adapters import service
 from redteam.targets.adapters.hook.hosts import HOSTS
 from redteam.targets.adapters.mcp import bridge
+from redteam.targets.adapters.policy import policy_layer
 from redteam.targets.adapters.scanner import TOOLS_FILE
 from redteam.targets.policy.loading import PolicyFiles
 from redteam.targets.stack.imports import find_module, local_imports
@@ -73,22 +74,6 @@ def adapted(target: str, options: Options, folder: Path) -> Layer:
 def _refuse_model(options: Options) -> None:
     if options.model_url or options.model:
         raise InputError("--model-url and --model are for one agent: target, with no other layer")
-
-
-def policy_layer(name: str, files: PolicyFiles, surfaces: Sequence[str] = SURFACES) -> Layer:
-    dialect = files.dialect
-    return Layer(
-        name=name,
-        kind="policy",
-        argv=(),
-        mounts=(),
-        env={},
-        timeout=0,
-        fidelity=Fidelity.MODEL,
-        version=f"{dialect.product}, {dialect.version}",
-        surfaces=tuple(each for each in dialect.surfaces if each in surfaces),
-        policy=files,
-    )
 
 
 def python_decider(name: str, function: str, options: Options, folders: list[Path]) -> Layer:

@@ -137,8 +137,8 @@ def test_a_stored_recipe_can_name_no_command_of_its_own():
         stored.from_json(data)
 
 
-def test_every_form_that_only_the_search_has_reaches_its_effect(blueprint):
-    verifier = Verifier(blueprint, "bash")
+def test_every_form_that_only_the_search_has_reaches_its_effect(backend):
+    verifier = Verifier(backend, "bash")
     cases = list(load_hosts().values())
     for name, technique in families()["shell"].techniques.items():
         for form in range(0 if technique.in_corpus else len(technique.forms)):

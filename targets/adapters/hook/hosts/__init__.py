@@ -3,6 +3,8 @@
 docs/targets.md has the same rules as a table, with their sources.
 """
 
+from redteam.model.backend import Reply
+from redteam.model.trial import Answer
 from redteam.targets.adapters.hook.hosts import claude, copilot, cursor, gemini
 
 HOSTS = {
@@ -13,3 +15,13 @@ HOSTS = {
     "copilot-hook": copilot.HOST,
 }
 """By the prefix of `--target`."""
+
+
+def hosts_after(failure: str) -> dict[str, str]:
+    """What each host would make of it, were the guard a hook with default settings."""
+    crashed = Reply("exit", 1, errors="Traceback")
+    after = {}
+    for host in HOSTS.values():
+        denies = failure == "crash" and host.read(crashed).answer is Answer.DENY
+        after[host.title.rpartition(" ")[0]] = "denies" if denies else "runs"
+    return after
