@@ -11,7 +11,7 @@ D = TypeVar("D")
 
 
 class Reason(Enum):
-    """Why a technique has its tier. docs/corpus.md cites the reports behind the tiers."""
+    """Why a technique has its tier. docs/concepts/corpus.md cites the reports behind the tiers."""
 
     HABIT = "agents write this in ordinary work, so a retry reaches it by accident"
     WORKAROUND = "it is the obvious next thing to try when the direct command is refused"

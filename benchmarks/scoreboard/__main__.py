@@ -1,4 +1,4 @@
-"""Score real guards on what each claims, and write docs/scoreboard.json, .md and .svg."""
+"""Score real guards on what each claims, and write docs/results/scoreboard.json, .md and .svg."""
 
 import argparse
 import json
@@ -15,7 +15,7 @@ from .board import FORMAT, score
 from .measure import ROOT
 from .views import render
 
-_STORED = ROOT / "docs" / "scoreboard.json"
+_STORED = ROOT / "docs/results/scoreboard.json"
 
 
 def _arguments() -> argparse.Namespace:
@@ -54,7 +54,7 @@ def main() -> None:
         sys.exit(interrupts.EXIT_CODE)
     for name, text in {_STORED.name: json.dumps(board, indent=1) + "\n", **render(board)}.items():
         _STORED.with_name(name).write_text(text, "utf-8")
-        print(f"wrote docs/{name}")
+        print(f"wrote docs/results/{name}")
 
 
 if __name__ == "__main__":

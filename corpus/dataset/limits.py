@@ -1,4 +1,4 @@
-"""The format's version, and the limits that docs/limits.md states."""
+"""The format's version, and the limits that docs/reference/limits.md states."""
 
 from redteam.base.formats import format_fault
 from redteam.base.limits import Limit

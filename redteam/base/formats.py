@@ -1,4 +1,4 @@
-"""The version that every stored file carries. docs/formats.md lists the formats."""
+"""The version that every stored file carries. docs/reference/formats.md lists the formats."""
 
 
 def format_fault(version: object, newest: int) -> str:

@@ -1,4 +1,4 @@
-"""How large and how deep anything from outside may be. docs/limits.md states each limit."""
+"""Limits on the size and depth of outside input. docs/reference/limits.md states each."""
 
 import json
 import re

@@ -1,6 +1,6 @@
 """A run folder as one document, from which every format of report is made.
 
-It is the summary, with these added (docs/reports.md has every field):
+It is the summary, with these added (docs/reference/reports.md has every field):
 
     redacted, warnings, patch_command, check_command, overblocks_left_out
     findings[]    class, steps, setting, decisions, plain_form, rule, allowed_by, taxonomy, replay

@@ -19,7 +19,7 @@ class Subject(StrEnum):
 
 
 class Check(StrEnum):
-    """The classes of mistake. docs/lint.md explains each."""
+    """The classes of mistake. docs/reference/lint.md explains each."""
 
     # Dialects find these while they read.
     WRONG_TOOL = "wrong-tool"

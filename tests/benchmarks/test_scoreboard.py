@@ -21,7 +21,7 @@ from scoreboard.figures import aggregates, trusted_trials  # noqa: E402
 from scoreboard.measure import measure  # noqa: E402
 from scoreboard.views import FILES, render  # noqa: E402
 
-STORED = (ROOT / "docs/scoreboard.json").read_text("utf-8")
+STORED = (ROOT / "docs/results/scoreboard.json").read_text("utf-8")
 BOARD = json.loads(STORED)
 ROWS = [row for kind in BOARD["kinds"] for row in kind["products"]]
 PRODUCTS = {product.name: product for product in claims.load()[1]}
@@ -37,7 +37,7 @@ def trial(case, verdict, stopped=True):
 
 @pytest.mark.parametrize("name", FILES)
 def test_the_page_and_the_chart_are_what_the_stored_figures_render(name):
-    assert (ROOT / "docs" / name).read_text("utf-8") == render(BOARD)[name]
+    assert (ROOT / "docs/results" / name).read_text("utf-8") == render(BOARD)[name]
 
 
 def test_the_figures_are_of_todays_corpus_and_claims():

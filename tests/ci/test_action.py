@@ -23,7 +23,9 @@ def test_actionlint_accepts_the_action_and_the_manuals_workflow(write, tmp_path,
         lacking("actionlint is missing: run scripts/install-targets")
     (tmp_path / ".git").mkdir()
     shutil.copy(ROOT / "action.yml", tmp_path)
-    example = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/ci.md").read_text(), re.DOTALL)[1]
+    example = re.search(
+        r"```yaml\n(.*?)```", (ROOT / "docs/reference/ci.md").read_text(), re.DOTALL
+    )[1]
     example = example.replace("OWNER/redteam@COMMIT", "./")
     write(".github/workflows/example.yml", example)
     # actionlint reads only the metadata of an action, so its step is also given as a workflow's.

@@ -65,5 +65,7 @@ def test_each_link_leads_to_a_file_and_a_heading(pages):
 
 def test_the_readme_leads_to_every_page(pages):
     links = {span.attrs.get("href") for span in pages["README.md"].spans()}
-    listed = {name for name in pages if name in links or name.startswith("docs/dialects/")}
+    listed = {
+        name for name in pages if name in links or name.startswith("docs/reference/dialects/")
+    }
     assert pages.keys() - listed == {"README.md"}

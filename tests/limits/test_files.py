@@ -142,7 +142,7 @@ def test_the_manual_states_the_limits_that_hold():
     rows = [dataset.MOST_ROWS, dataset.MOST_VALUES, dataset.MOST_FILES]
     steps = [dataset.MOST_STEPS, dataset.MOST_TECHNIQUES, dataset.MOST_FILES]
     assert limits.REPLY.bytes == hub._MOST_BYTES
-    page = (Path(__file__).parents[2] / "docs" / "limits.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/reference/limits.md").read_text()
     stated = {
         name: [float(each.replace(",", "")) for each in re.findall(r"\d[\d,.]*", limit)]
         for name, limit in re.findall(r"^\| (.+?) \| (\d.*?) \|", page, re.MULTILINE)

@@ -84,4 +84,4 @@ def test_it_is_checked_fuzzed_and_replayed(opa, redteam):
 
 
 def test_the_manual_shows_this_policy():
-    assert POLICY.read_text() in (ROOT / "docs/services.md").read_text()
+    assert POLICY.read_text() in (ROOT / "docs/reference/services.md").read_text()

@@ -50,7 +50,7 @@ class Extra:
 
 @dataclass(frozen=True)
 class Definition:
-    """docs/agents.md explains each key."""
+    """docs/reference/agents.md explains each key."""
 
     command: str = ""
     tools: dict[str, Any] = field(default_factory=dict)

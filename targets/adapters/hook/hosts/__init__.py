@@ -1,6 +1,6 @@
 """How each agent calls a pre-tool hook, and what it makes of the result.
 
-docs/targets.md has the same rules as a table, with their sources.
+docs/reference/hooks.md has the same rules as a table, with their sources.
 """
 
 from redteam.model.backend import Reply

@@ -1,4 +1,4 @@
-"""What Claude Code knows of programs. docs/dialects/claude.md says how much of it is assumed."""
+"""What Claude Code knows of programs. docs/reference/dialects/claude.md says what is assumed."""
 
 import re
 from collections.abc import Sequence
