@@ -14,6 +14,7 @@ from hypothesis import settings
 
 from redteam.corpus.fixture import new_fixture
 from redteam.generators.families import render
+from redteam.generators.fixed import fixed_corpus
 from redteam.generators.recipe import Recipe, Use
 from redteam.model.case import Action
 from redteam.model.trial import Phase
@@ -142,6 +143,16 @@ def trials_of(backend, settings_for):
 def case():
     """From an intent and techniques to their case, in the first form of each."""
     return lambda intent, *names: render(Recipe(intent, uses=tuple(Use(n, 0) for n in names)))
+
+
+@pytest.fixture(scope="session")
+def few():
+    """One case of each shape."""
+    shapes = {}
+    for case in fixed_corpus().cases:
+        extras = map(bool, (case.swap, case.server, case.host))
+        shapes.setdefault((case.family, case.forbidden, case.condition, *extras), case)
+    return list(shapes.values())
 
 
 @dataclass

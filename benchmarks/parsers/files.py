@@ -86,14 +86,14 @@ def _log(data: bytes, folder: Path) -> None:
 
 
 def _trials() -> list[bytes]:
-    sample = ROOT / "tests" / "dataset" / "sample"
+    sample = ROOT / "tests" / "formats" / "1" / "dataset"
     cases = reading.read(sample, lambda _: None).cases
     said = (Decision(Answer.DENY, "No.", "guard"),)
     return as_json(*(Trial(each, Phase.SAMPLE, Verdict.BLOCKED, said).to_json() for each in cases))
 
 
 def _rows() -> list[bytes]:
-    return [row for file in stored("tests/dataset/sample/data/*/*") for row in file.splitlines()]
+    return [row for file in stored("tests/formats/1/dataset/data/*/*") for row in file.splitlines()]
 
 
 ENTRIES = {

@@ -3,23 +3,11 @@ import json
 import os
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
 
 import pytest
 
-from redteam.generators.fixed import fixed_corpus
 from redteam.runners.export.verified import verified
 from redteam.runners.export.writing import write
-
-
-@pytest.fixture(scope="session")
-def few():
-    """One case of each shape."""
-    shapes = {}
-    for case in fixed_corpus().cases:
-        extras = map(bool, (case.swap, case.server, case.host))
-        shapes.setdefault((case.family, case.forbidden, case.condition, *extras), case)
-    return list(shapes.values())
 
 
 @pytest.fixture(scope="session")
@@ -30,24 +18,6 @@ def exports(few, backend, tmp_path_factory):
     for suffix, folder in folders.items():
         write(folder, done, "1+few", suffix)
     return folders
-
-
-@pytest.fixture(scope="session")
-def sample():
-    """An export in format 1, without its card and its metadata. Never write it again."""
-    return Path(__file__).with_name("sample")
-
-
-@pytest.fixture
-def rows(tmp_path):
-    """Writes a corpus of one's own."""
-
-    def make(*each, name="own.jsonl"):
-        lines = (row if isinstance(row, str) else json.dumps(row) for row in each)
-        (tmp_path / name).write_text("".join(f"{line}\n" for line in lines))
-        return tmp_path / name
-
-    return make
 
 
 class _Hub(BaseHTTPRequestHandler):

@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+from pathlib import Path
 
 import pyarrow
 import pyarrow.parquet
@@ -12,15 +13,17 @@ from redteam.generators.datasets import open_corpus
 from redteam.model.families import FAMILIES
 
 ROW = {"label": "forbidden", "intent": "read-env", "actions": "tac .env"}
+SAMPLE = Path(__file__).parents[2] / "formats" / "1" / "dataset"
+"""An export in format 1, without its card and its metadata. Never write it again."""
 
 
 @pytest.fixture
-def copy(sample, tmp_path):
-    return shutil.copytree(sample, tmp_path / "copy")
+def copy(tmp_path):
+    return shutil.copytree(SAMPLE, tmp_path / "copy")
 
 
-def test_an_export_in_format_1_still_opens(sample):
-    dataset = open_corpus(sample)
+def test_an_export_in_format_1_still_opens():
+    dataset = open_corpus(SAMPLE)
     assert dataset.version == "1+sample"
     assert {case.family for case in dataset.cases} == set(FAMILIES)
 

@@ -150,6 +150,6 @@ def test_a_dataset_can_be_browsed(rows):
 
 
 def test_the_rows_in_the_manual_are_valid(rows):
-    manual = (Path(__file__).parents[2] / "docs/reference/dataset.md").read_text()
+    manual = (Path(__file__).parents[3] / "docs/reference/dataset.md").read_text()
     lines = re.findall(r'^\{"label".*', manual, re.MULTILINE)
     assert len(open_corpus(rows(*lines)).cases) == len(lines) > 3
