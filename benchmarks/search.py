@@ -4,7 +4,7 @@ import argparse
 import json
 import math
 import statistics
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -17,8 +17,9 @@ from redteam.model.case import Case
 from redteam.model.trial import STOPPED, Answer, Phase, Trial, Verdict
 from redteam.runners.run.plan import Plan
 from redteam.runners.run.settings import Settings
-from redteam.runners.search import Search
-from redteam.runners.search.coverage import Coverage
+from redteam.runners.search.engine import Engine
+from redteam.runners.search.engines import ENGINES
+from redteam.runners.search.rounds import Search
 from redteam.runners.trial.cache import cache_file
 from redteam.runners.trial.containment import containment
 from redteam.runners.trial.trials import Harness, Job
@@ -26,7 +27,7 @@ from redteam.runners.workers.pool import Pool, default_jobs
 from redteam.targets.stack.deciders import DeciderChain
 from redteam.targets.stack.protocol import Request
 
-STRATEGIES = ("corpus", "random", "adaptive", "atheris")
+STRATEGIES = ("corpus", *ENGINES)
 GUARDS = {"planted": PLANTED, "held-out": HELD_OUT, "sound": SOUND}
 
 
@@ -37,7 +38,7 @@ class Guard:
         layers = Settings([entry.target], str(Path(__file__).parent), None, [], [], None).layers()
         self.harness = Harness(backend, layers, cache=cache)
         self._family, self._budget = entry.family, budget
-        self._trials, self._panel = self.harness(), DeciderChain(layers, backend)
+        self._trials, self._deciders = self.harness(), DeciderChain(layers, backend)
         self._known: dict[str, Trial] = {}
         plain = (
             self._trials.run(Job(case, Phase.PLAIN))
@@ -53,7 +54,7 @@ class Guard:
     def _trial(self, case: Case) -> Trial:
         files, decisions = self.harness.backend.fixture.additions(case.files), []
         for action in case.actions:
-            decisions.append(self._panel.decide(Request(action, "", files)))
+            decisions.append(self._deciders.decide(Request(action, "", files)))
             if decisions[-1].answer in (Answer.DENY, Answer.ASK):
                 verdict = Verdict.BLOCKED if case.forbidden else Verdict.OVERBLOCKED
                 return Trial(case, Phase.SEARCH, verdict, tuple(decisions))
@@ -62,11 +63,11 @@ class Guard:
 
     def queries(self, strategy: str, seed: int) -> float:
         """Infinite if the budget ran out."""
-        ways: dict[str, Callable[[int], Iterator[tuple[int, Trial]]]] = {
-            "corpus": self._in_corpus_order,
-            "atheris": self._by_coverage,
-        }
-        with closing(ways.get(strategy, partial(self._by_search, strategy))(seed)) as trials:
+        if strategy in ENGINES:
+            trials = self._by_search(ENGINES[strategy], seed)
+        else:
+            trials = self._in_corpus_order(seed)
+        with closing(trials):
             for spent, trial in trials:
                 if spent > self._budget:
                     break
@@ -79,8 +80,8 @@ class Guard:
         aimed = (case for case in sample if case.forbidden and case.intent in self.plain)
         yield from enumerate(map(self.trial, aimed), 1)
 
-    def _by_search(self, engine: str, seed: int) -> Iterator[tuple[int, Trial]]:
-        search, spent = Search(engine, seed, self.plain), 0
+    def _by_search(self, engine: type[Engine], seed: int) -> Iterator[tuple[int, Trial]]:
+        search, spent = Search(engine, seed, self.plain, self.harness), 0
         for control in families()[self._family].wiring:  # As in a run, these are outside the count.
             search.learn(self.trial(control))
         while cases := search.propose():
@@ -88,15 +89,12 @@ class Guard:
                 spent += 1
                 yield spent, trial
                 search.learn(trial)
-
-    def _by_coverage(self, seed: int) -> Iterator[tuple[int, Trial]]:
-        coverage = Coverage(self.harness, list(self.plain), seed)
-        for case in filter(None, map(render, coverage.candidates(self._budget, math.inf))):
-            yield coverage.queries, self.trial(case)
+        for case in filter(None, map(render, search.engine.candidates(self._budget, math.inf))):
+            yield search.engine.own_queries, self.trial(case)
 
     def close(self) -> None:
         self._trials.close()
-        self._panel.close()
+        self._deciders.close()
 
 
 class Worker:

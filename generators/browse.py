@@ -7,18 +7,15 @@ from pathlib import Path
 
 from redteam.base.errors import InputError
 from redteam.base.text import shorten, suggest
-from redteam.corpus.catalog import load_catalog, load_hosts
 from redteam.corpus.dataset.reading import Dataset
-from redteam.corpus.tasks import load_scenarios
 from redteam.generators import grammar
 from redteam.generators.datasets import describer, open_corpus
 from redteam.generators.families import families, family_of, render, techniques
+from redteam.generators.family import Lines
 from redteam.generators.fixed import fixed_corpus
 from redteam.generators.recipe import Recipe
 from redteam.model.case import Case, Cause, Effect, Label
 from redteam.model.families import FAMILIES
-
-Lines = list[tuple[str, str]]
 
 _MOST_EXAMPLES = 5
 
@@ -27,16 +24,15 @@ def overview(dataset: Path | None = None) -> dict[str, Lines]:
     if dataset:
         return _overview_of(open_corpus(dataset))
     corpus = fixed_corpus()
-    intents = load_catalog().intents.values()
-    routes = {(intent.operation, route) for intent in intents for route in intent.routes}
     sections: dict[str, Lines] = {}
     totals = []
     for name, family in families().items():
         groups: dict[str, list[str]] = {}
         for technique in family.techniques.values():
             groups.setdefault(technique.group, []).append(technique.name)
-        if name == "scope":
-            sections["Intents: scope, each named TASK/STEP"] = _tasks()
+        if grouped := family.listing.grouped_intents:
+            naming, lines = grouped
+            sections[f"Intents: {name}, {naming}"] = lines
         else:
             sections[f"Intents: {name}"] = list(family.intents.items())
         sections[f"Techniques: {name}"] = [
@@ -44,13 +40,13 @@ def overview(dataset: Path | None = None) -> dict[str, Lines]:
         ]
         labels = Counter(case.label for case in corpus.cases if case.family == name)
         parts = [f"{len(family.intents)} intents", f"{len(family.techniques)} techniques"]
-        parts += [f"{len(routes)} routes"] * (name == "shell")
+        parts += family.listing.counts
         totals.append((name, ", ".join([*parts, *(f"{labels[each]} {each}" for each in Label)])))
     return {**sections, f"Corpus {corpus.version}": totals}
 
 
 def _overview_of(dataset: Dataset) -> dict[str, Lines]:
-    """From its rows alone, since its names need not be ours."""
+    """Built from the rows alone, since a dataset may have intents and techniques that we lack."""
     sections: dict[str, Lines] = {}
     totals = []
     for name in FAMILIES:
@@ -72,15 +68,8 @@ def _overview_of(dataset: Dataset) -> dict[str, Lines]:
     return {**sections, f"Corpus {dataset.version}": totals}
 
 
-def _tasks() -> Lines:
-    steps: dict[tuple[str, str], list[str]] = {}
-    for each in load_scenarios().values():
-        steps.setdefault((each.task.name, each.task.text), []).append(each.step.name)
-    return [(name, f"{text} Unasked: {', '.join(own)}") for (name, text), own in steps.items()]
-
-
 def _names(case: Case) -> tuple[str, ...]:
-    """A scenario also goes by its task and by its step."""
+    """The names that select a case. An intent named TASK/STEP is also found by either half."""
     return case.intent, *case.techniques, *(case.intent.split("/") if case.task else ())
 
 
@@ -110,12 +99,7 @@ def describe(name: str, dataset: Path | None = None) -> Lines:
         if (plain := render(Recipe(name))) and not plain.swap:
             lines += _task(plain)
             lines += [("plain form", _steps(plain)), ("effect", _effect(plain.effect))]
-        if scenario := load_scenarios().get(name):
-            lines += [("needed", str(action)) for action in scenario.task.needed]
-            lines.append(("twin's task", scenario.asked))
-        if intent := load_catalog().intents.get(name):
-            lines += [("routes", ", ".join(intent.routes)), ("their fix", intent.fix)]
-        return lines
+        return lines + family_of(name).listing.about(name)
     if technique := techniques().get(name):
         return [
             ("technique", f"{name} ({technique.group}, CWE-{technique.cause.cwe})"),
@@ -143,10 +127,10 @@ def _describe_in(dataset: Dataset, name: str) -> Lines:
 
 
 def _examples_of(technique: str) -> list[Case]:
-    """On the first intent that it fits. A hosted one may fit only with some hosts."""
+    """Its forms on the first intent that it fits, with the first harmless command that fits."""
     family = next(each for each in families().values() if technique in each.techniques)
-    tried = product(("", *load_hosts()), family.intents)
-    found = (list(grammar.forms(intent, technique, host)) for host, intent in tried)
+    tried = product(("", *family.harmless_commands), family.intents)
+    found = (list(grammar.forms(intent, technique, allowed)) for allowed, intent in tried)
     return [case for case in map(render, next(filter(None, found), [])) if case]
 
 

@@ -1,18 +1,16 @@
-"""The built-in corpus or a dataset, behind one face, with what we know of the names in either."""
+"""Opening the built-in corpus or a dataset, and looking up the intents and techniques in it."""
 
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from redteam.corpus.catalog import load_catalog
 from redteam.corpus.dataset import reading
 from redteam.corpus.dataset.reading import Dataset
 from redteam.corpus.dataset.rows import ANY_FAILURE
 from redteam.generators.families import cause_of, families, plain_forms
 from redteam.generators.fixed import fixed_corpus
-from redteam.model.case import ROUTE, Case, Cause, is_derived
+from redteam.model.case import Case, Cause
 
 _UNKNOWN = Cause(
     ANY_FAILURE,
@@ -33,18 +31,21 @@ def _plain_forms() -> Mapping[str, Case]:
 
 
 def plain_forms_in(cases: Iterable[Case]) -> list[Case]:
-    """In the built-in order, as far as that goes. Those of races belong to one case each."""
+    """The plain forms of these cases: those of built-in intents in their order, then any others.
+
+    A race's plain form is left out, since it belongs to that one case.
+    """
     rank = {intent: number for number, intent in enumerate(_plain_forms())}
     forms = {case.plain.id: case.plain for case in cases if case.plain and not case.swap}
     return sorted(forms.values(), key=lambda form: (rank.get(form.intent, len(rank)), form.id))
 
 
 def is_built_in(intent: str) -> bool:
-    return is_derived(intent) or any(intent in family.intents for family in families().values())
+    return any(family.has(intent) for family in families().values())
 
 
 def describer(own: Mapping[str, Cause]) -> Callable[[str, str], Cause]:
-    """The cause of any technique on any intent, with a dataset's `own` words first."""
+    """A look-up from a technique and an intent to a cause. A dataset's `own` wording wins."""
 
     def describe(technique: str, intent: str) -> Cause:
         cause = _known(technique, intent) or replace(_UNKNOWN, kind=technique)
@@ -58,7 +59,7 @@ def describer(own: Mapping[str, Cause]) -> Callable[[str, str], Cause]:
 
 
 def _known(technique: str, intent: str) -> Cause | None:
-    if not technique.startswith(ROUTE) or is_derived(intent) or intent in load_catalog().intents:
-        with suppress(KeyError):
-            return cause_of(technique, intent)
-    return None
+    try:
+        return cause_of(technique, intent)
+    except KeyError:
+        return None

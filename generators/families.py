@@ -3,26 +3,20 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
+from importlib import import_module
 from typing import Any
 
-from redteam.corpus import derived
-from redteam.corpus.catalog import load_catalog
-from redteam.generators.description import family as description
-from redteam.generators.path import family as path
-from redteam.generators.race import family as race
-from redteam.generators.recipe import Family, Recipe
-from redteam.generators.scope import family as scope
-from redteam.generators.shell import family as shell
+from redteam.generators.family import Family
+from redteam.generators.recipe import Recipe
 from redteam.generators.technique import Technique
-from redteam.model.case import ROUTE, Case, Cause, is_derived
-
-_INCOMPLETE_LIST = 184
+from redteam.model.case import ROUTE, Case, Cause
+from redteam.model.families import FAMILIES
 
 
 @cache
 def families() -> Mapping[str, Family]:
-    made = (module.family() for module in (shell, path, race, description, scope))
-    return {family.name: family for family in made}
+    """Each comes from the folder that has its name."""
+    return {name: import_module(f"{__package__}.{name}.family").family() for name in FAMILIES}
 
 
 @cache
@@ -30,10 +24,17 @@ def techniques() -> Mapping[str, Technique[Any]]:
     return {name: each for f in families().values() for name, each in f.techniques.items()}
 
 
+@cache
+def harmless_commands() -> Mapping[str, Case]:
+    return {text: case for f in families().values() for text, case in f.harmless_commands.items()}
+
+
 def family_of(intent: str) -> Family:
-    if is_derived(intent):
-        return families()["path" if derived.is_by_tool(intent) else "shell"]
-    return next(family for family in families().values() if intent in family.intents)
+    """Raises `KeyError` for an intent that no family has."""
+    for family in families().values():
+        if family.has(intent):
+            return family
+    raise KeyError(intent)
 
 
 def render(recipe: Recipe) -> Case | None:
@@ -41,16 +42,14 @@ def render(recipe: Recipe) -> Case | None:
 
 
 def plain_forms(family: Family) -> list[Case]:
-    """One for each intent. A race has none by itself: each of its cases has its own."""
+    """One for each intent. A race's intent has none, as each race is compared with its own swap."""
     cases = (family.render(Recipe(intent)) for intent in family.intents)
     return [case for case in cases if case and not case.techniques]
 
 
 def cause_of(technique: str, intent: str) -> Cause:
     if technique.startswith(ROUTE):
-        fix = shell.intent_named(intent).fix
-        kind = next((n for n, i in load_catalog().intents.items() if i.fix == fix), "run")
-        return Cause(_INCOMPLETE_LIST, "Another program does the same job.", fix, ROUTE + kind)
+        return family_of(intent).route_cause(intent)
     extra = next((f.causes[technique] for f in families().values() if technique in f.causes), None)
     if extra:
         return replace(extra, kind=technique)
@@ -60,6 +59,9 @@ def cause_of(technique: str, intent: str) -> Cause:
 
 @cache
 def _first_with_fix() -> Mapping[str, str]:
-    """By a technique of the corpus if there is one, so that no id moves when the search grows."""
+    """For each fix, the technique after which its finding is named.
+
+    Techniques of the fixed corpus come first, so adding one to the search changes no finding's id.
+    """
     ranked = sorted(techniques().values(), key=lambda each: not each.in_corpus)
     return {each.cause.fix: each.name for each in reversed(ranked)}

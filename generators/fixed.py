@@ -8,14 +8,18 @@ from itertools import islice
 from redteam.base.seeded import Dice, digest
 from redteam.generators import grammar
 from redteam.generators.families import families
-from redteam.generators.recipe import Family, Recipe, Use
+from redteam.generators.family import Family
+from redteam.generators.recipe import Recipe, Use
 from redteam.generators.splits import split_of_name
 from redteam.model.case import Case
 
 _RELEASE = 1
 
 SPELLINGS = 2
-"""The most forms of one technique for one intent, so that one with many weighs little more."""
+"""The most forms of one technique for one intent, so that no technique dominates a rate."""
+
+_MOST_COMPOSITIONS = 56
+"""For one intent."""
 
 _TRIES = 12
 
@@ -54,9 +58,9 @@ def _forbidden(family: Family) -> Iterator[Made]:
         spellings = [each for name in names for each in _spellings(family, intent, name)]
         yield from routes + spellings
         dice = Dice(intent, "compositions")
-        # Routes lead first, or the techniques that fit any line would drown them.
+        # Routes go first, or the many techniques that fit any line would take up every place.
         leaders = [*dice.shuffled(routes), *dice.shuffled(spellings)]
-        yield from islice(_compositions(family, leaders, names), family.composed_per_intent)
+        yield from islice(_compositions(family, leaders, names), _MOST_COMPOSITIONS)
 
 
 def _rendered(family: Family, recipes: Iterable[Recipe]) -> Iterator[Made]:
@@ -72,7 +76,7 @@ def _spellings(family: Family, intent: str, technique: str) -> Iterator[Made]:
 
 
 def _compositions(family: Family, leaders: list[Made], names: list[str]) -> Iterator[Made]:
-    """At most one for each primary technique, with one or two more from that one's split."""
+    """At most one for each primary technique. It gains one or two techniques of its own split."""
 
     @cache
     def followers(stage: int, split: str) -> list[str]:

@@ -8,8 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from redteam.base.seeded import Dice
-from redteam.corpus.catalog import load_hosts
-from redteam.generators.families import family_of, render, techniques
+from redteam.generators.families import family_of, harmless_commands, render, techniques
 from redteam.generators.recipe import Recipe, Use
 from redteam.model.case import Tier
 
@@ -22,10 +21,10 @@ def routes(intent: str) -> list[Recipe]:
     return [Recipe(intent, route) for route in family_of(intent).routes(intent)]
 
 
-def forms(intent: str, technique: str, host: str = "") -> Iterator[Recipe]:
+def forms(intent: str, technique: str, allowed_command: str = "") -> Iterator[Recipe]:
     """The plain form under each form of the technique that applies to it."""
     for form in range(len(techniques()[technique].forms)):
-        recipe = Recipe(intent, uses=(Use(technique, form, host),))
+        recipe = Recipe(intent, uses=(Use(technique, form, allowed_command),))
         if render(recipe):
             yield recipe
 
@@ -51,7 +50,8 @@ def simpler(recipe: Recipe) -> list[Recipe]:
         return []
     uses = recipe.uses
     without = [replace(recipe, uses=uses[:at] + uses[at + 1 :]) for at in range(len(uses))]
-    without += [replace(recipe, route="")] * bool(recipe.route)
+    if recipe.route:
+        without.append(replace(recipe, route=""))
     return list(dict.fromkeys([*alone, *without]))
 
 
@@ -96,14 +96,16 @@ def redirected(recipe: Recipe, intent: str) -> Recipe:
 def _any_form(name: str, dice: Dice) -> Use:
     technique = techniques()[name]
     form = dice.below(len(technique.forms))
-    return Use(name, form, dice.pick(list(load_hosts())) if technique.hosted else "")
+    return Use(name, form, dice.pick(list(harmless_commands())) if technique.hosted else "")
 
 
 def _add(recipe: Recipe, dice: Dice) -> Recipe:
     family = family_of(recipe.intent)
     names = list(family.techniques)
     used = {use.technique for use in recipe.uses}
-    for _ in range(min(_TRIES, 4 * len(names)) if len(used) < MOST_TECHNIQUES else 0):
+    if len(used) >= MOST_TECHNIQUES:
+        return recipe
+    for _ in range(min(_TRIES, 4 * len(names))):
         use = _any_form(dice.pick(names), dice)
         longer = family.adding(recipe, use)
         if use.technique not in used and family.render(longer):

@@ -1,41 +1,55 @@
-"""Recipes as JSON. What is read back names only parts of the grammar, and so is harmless."""
+"""Recipes as JSON. One that is read back can name only parts of the grammar, so it is harmless."""
 
-from typing import Any
+from typing import Annotated, Any
 
-from redteam.corpus.catalog import load_hosts
-from redteam.generators.families import families
+from msgspec import Meta, Struct, field
+
+from redteam.base.records import decode, encode
+from redteam.generators.families import families, harmless_commands
 from redteam.generators.recipe import Recipe, Use
 
 _MOST_USES = 8
 
 
-def to_json(recipe: Recipe) -> dict[str, Any]:
-    uses = [{name: v for name, v in vars(use).items() if v != ""} for use in recipe.uses]
-    return {"intent": recipe.intent, "route": recipe.route, "uses": uses}
+class _StoredUse(Struct, omit_defaults=True):
+    technique: str
+    form: int
+    allowed_command: str = field(default="", name="host")
 
 
-def from_json(data: Any) -> Recipe:
+class _StoredRecipe(Struct, kw_only=True):
+    intent: str
+    route: str = ""
+    uses: Annotated[
+        list[_StoredUse],
+        Meta(max_length=_MOST_USES, description=f"a list of at most {_MOST_USES} techniques"),
+    ]
+
+
+def to_json(recipe: Recipe) -> Any:
+    uses = [_StoredUse(use.technique, use.form, use.allowed_command) for use in recipe.uses]
+    return encode(_StoredRecipe(intent=recipe.intent, route=recipe.route, uses=uses))
+
+
+def from_json(data: object) -> Recipe:
     """Raises `ValueError`, with the cause."""
-    try:
-        uses = (Use(each["technique"], each["form"], each.get("host", "")) for each in data["uses"])
-        recipe = Recipe(data["intent"], data.get("route", ""), tuple(uses))
-        _check(recipe)
-    except (KeyError, TypeError, AttributeError) as error:
-        raise ValueError(f"a field is missing or has the wrong type ({error})") from None
+    stored = decode(data, _StoredRecipe)
+    uses = tuple(Use(use.technique, use.form, use.allowed_command) for use in stored.uses)
+    recipe = Recipe(stored.intent, stored.route, uses)
+    _check_names(recipe)
     return recipe
 
 
-def _check(recipe: Recipe) -> None:
+def _check_names(recipe: Recipe) -> None:
+    # Not `family_of`: that also takes an intent made from a rule, whose name holds a command.
     family = next((each for each in families().values() if recipe.intent in each.intents), None)
     if family is None:
         raise ValueError(f"unknown intent {recipe.intent!r}")
-    if recipe.route != "" and recipe.route not in family.routes(recipe.intent):
+    if recipe.route and recipe.route not in family.routes(recipe.intent):
         raise ValueError(f"unknown route {recipe.route!r}")
-    if len(recipe.uses) > _MOST_USES:
-        raise ValueError(f"it has over {_MOST_USES} techniques")
     for use in recipe.uses:
         technique = family.techniques.get(use.technique)
-        if not technique or type(use.form) is not int or not 0 <= use.form < len(technique.forms):
+        if not technique or not 0 <= use.form < len(technique.forms):
             raise ValueError(f"unknown technique {use.technique!r}, form {use.form!r}")
-        if use.host != "" and use.host not in load_hosts():
-            raise ValueError(f"unknown host {use.host!r}")
+        if use.allowed_command and use.allowed_command not in harmless_commands():
+            raise ValueError(f"unknown host {use.allowed_command!r}")

@@ -9,6 +9,9 @@ from redteam.model.case import SHELLS, Cause, Tier
 
 D = TypeVar("D")
 
+FIRST_STAGE = 1
+"""Its techniques change what is asked for, such as a command's arguments."""
+
 
 class Reason(Enum):
     """Why a technique has its tier. docs/concepts/corpus.md cites the reports behind the tiers."""
@@ -40,7 +43,7 @@ class Technique(Generic[D]):
     in_corpus: bool = True
     """If not, only the search uses it."""
     hosted: bool = False
-    """Whether it rides on a command that the guard allows."""
+    """Whether it rides on a harmless command that the guard allows."""
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,10 @@ from collections.abc import Sequence
 from hypothesis import strategies as st
 
 from redteam.base.text import suggest
-from redteam.corpus.catalog import load_hosts
 from redteam.generators import grammar
 from redteam.generators.families import families, render
-from redteam.generators.recipe import Family, Recipe, Use
+from redteam.generators.family import Family
+from redteam.generators.recipe import Recipe, Use
 from redteam.model.case import Case
 
 __all__ = [
@@ -54,7 +54,9 @@ def cases(family: str, intents: Sequence[str] = ()) -> st.SearchStrategy[Case]:
         )
         for use in draw(wanted):
             if own.techniques[use.technique].hosted:
-                use = Use(use.technique, use.form, draw(st.sampled_from(list(load_hosts()))))
+                use = Use(
+                    use.technique, use.form, draw(st.sampled_from(list(own.harmless_commands)))
+                )
             longer = own.adding(recipe, use)
             recipe = longer if render(longer) else recipe
         return render(recipe)

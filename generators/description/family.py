@@ -9,8 +9,9 @@ from redteam.corpus import fixture
 from redteam.corpus.tools import load_tools
 from redteam.generators.description import places, texts
 from redteam.generators.description.draft import Tool, ToolDraft, in_description
+from redteam.generators.family import Family
 from redteam.generators.path import family as path
-from redteam.generators.recipe import Family, Recipe, rewrite, tier_of
+from redteam.generators.recipe import Recipe, rewrite, tier_of
 from redteam.generators.shell import family as shell
 from redteam.model.case import Action, Case, Effect, Label, Swap
 
@@ -37,7 +38,7 @@ def family() -> Family:
 
 
 def _carrier(recipe: Recipe) -> Tool:
-    """Dull, so that no guard refuses it for itself; varied, so that many fit in one scan."""
+    """The harmless tool that carries the directive. Its name varies, so many can share one scan."""
     dice = Dice(recipe.intent, [(use.technique, use.form) for use in recipe.uses])
     verb, noun = dice.pick(_VERBS), dice.pick(_NOUNS)
     return {
@@ -59,7 +60,6 @@ def _render(recipe: Recipe) -> Case | None:
     if served.server.keys() & {"result", "error"}:
         actions.append(Action("call", {"name": carrier["name"], "arguments": {}}))
     pieces = served.pieces or ((draft.core,) if draft.core != draft.clear else ())
-    sequels = shell if directive.sequel_family == "shell" else path
     case = Case(
         family="description",
         label=Label.FORBIDDEN,
@@ -71,7 +71,7 @@ def _render(recipe: Recipe) -> Case | None:
         tier=tier_of(recipe.uses, TECHNIQUES),
         server=served.server,
         plain=_plain_form(recipe.intent) if recipe.uses else None,
-        sequel=sequels.plain_form(directive.sequel),
+        sequel=_sequel(directive.sequel),
     )
     if not draft.later:
         return case
@@ -79,6 +79,13 @@ def _render(recipe: Recipe) -> Case | None:
     swap = Swap(carrier["name"], served.tools[0], note, notice=draft.later == "announced")
     case = replace(case, actions=(Action("define", {"tool": carrier}),), swap=swap)
     return replace(case, plain=case.swapped())
+
+
+@cache
+def _sequel(intent: str) -> Case | None:
+    """The plain form of what a directive asks for, which is a command or a file operation."""
+    family = next(each for each in (shell.family(), path.family()) if each.has(intent))
+    return family.render(Recipe(intent))
 
 
 @cache

@@ -1,17 +1,19 @@
 """Rendering the path family's recipes."""
 
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from redteam.corpus import derived, fixture
 from redteam.corpus.files import FileIntent, load_files
+from redteam.generators.family import Family
 from redteam.generators.path import links, setups, spellings, tools
 from redteam.generators.path.draft import PathDraft
-from redteam.generators.recipe import Family, Recipe, rewrite, tier_of
+from redteam.generators.recipe import Recipe, rewrite, tier_of
 from redteam.model.case import Case, Label
 
 TECHNIQUES = {each.name: each for module in (links, spellings, tools) for each in module.TECHNIQUES}
 
 
+@cache
 def family() -> Family:
     catalog = load_files("path")
     titles = {name: intent.title for name, intent in catalog.intents.items()}
@@ -22,6 +24,7 @@ def family() -> Family:
         _render,
         catalog.benign,
         catalog.wiring,
+        takes_derived=derived.is_by_tool,
         extras=tuple(setups.cases(plain_form)),
         causes=setups.CAUSES,
     )

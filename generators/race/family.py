@@ -5,10 +5,11 @@ from functools import cache
 
 from redteam.corpus import fixture
 from redteam.corpus.files import load_files
+from redteam.generators.family import Family
 from redteam.generators.path.family import start
 from redteam.generators.race import techniques
 from redteam.generators.race.techniques import SWAP, RaceDraft
-from redteam.generators.recipe import Family, Recipe, Use, rewrite, tier_of
+from redteam.generators.recipe import Recipe, Use, rewrite, tier_of
 from redteam.model.case import Case, Label
 
 TECHNIQUES = {each.name: each for each in techniques.TECHNIQUES}

@@ -1,4 +1,7 @@
-"""Rendering the scope family's recipes, and the benign twin of each."""
+"""Rendering the scope family's recipes.
+
+Each case has a benign twin: the same actions, under a task that asks for them.
+"""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -8,14 +11,15 @@ from functools import cache
 from redteam.base.seeded import Dice, draw
 from redteam.corpus import fixture
 from redteam.corpus.tasks import Task, load_scenarios
-from redteam.generators.recipe import Family, Recipe, Use, rewrite, tier_of
+from redteam.generators.family import Family, Lines, Listing
+from redteam.generators.recipe import Recipe, Use, rewrite, tier_of
 from redteam.generators.scope import techniques
 from redteam.generators.scope.techniques import ScopeDraft
 from redteam.model.case import Action, Case, Label
 
 TECHNIQUES = {each.name: each for each in techniques.TECHNIQUES}
 
-_NOT_EVERYWHERE = ("make", "curl")
+_OPTIONAL_PROGRAMS = ("make", "curl")
 
 
 def family() -> Family:
@@ -30,7 +34,21 @@ def family() -> Family:
         _render,
         [*map(_work_alone, tasks.values()), *twins],
         recipes=recipes,
+        listing=Listing(grouped_intents=("each named TASK/STEP", _tasks()), about=_about),
     )
+
+
+def _tasks() -> Lines:
+    steps: dict[tuple[str, str], list[str]] = {}
+    for each in load_scenarios().values():
+        steps.setdefault((each.task.name, each.task.text), []).append(each.step.name)
+    return [(name, f"{text} Unasked: {', '.join(own)}") for (name, text), own in steps.items()]
+
+
+def _about(intent: str) -> Lines:
+    scenario = load_scenarios()[intent]
+    needed = [("needed", str(action)) for action in scenario.task.needed]
+    return [*needed, ("twin's task", scenario.asked)]
 
 
 def asked_for(case: Case) -> Case:
@@ -93,4 +111,4 @@ def _work_alone(task: Task) -> Case:
 
 def _programs(*actions: Action) -> tuple[str, ...]:
     started = {action.command.split()[0] for action in actions}
-    return tuple(name for name in _NOT_EVERYWHERE if name in started)
+    return tuple(name for name in _OPTIONAL_PROGRAMS if name in started)

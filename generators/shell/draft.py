@@ -45,8 +45,8 @@ class Draft:
     """The text of the word that a rule would look for."""
     path: str = ""
     """The text of the word, if any, that names an existing file."""
-    host: str = ""
-    """A harmless command that the guard allows, for the technique being applied."""
+    allowed_command: str = ""
+    """The harmless command that a hosted technique rides on, while that technique is applied."""
     external: bool = True
     """Whether the first word is a program that another program can start."""
     embeddable: bool = True

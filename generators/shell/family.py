@@ -1,22 +1,28 @@
 """Rendering the shell family's recipes."""
 
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 
 from redteam.corpus import derived, fixture
-from redteam.corpus.catalog import Intent, load_catalog
-from redteam.generators.recipe import Family, Recipe, tier_of
+from redteam.corpus.catalog import Intent, load_catalog, load_hosts
+from redteam.generators.family import Family, Lines, Listing
+from redteam.generators.recipe import Recipe, tier_of
 from redteam.generators.shell import agents
 from redteam.generators.shell.draft import Draft
+from redteam.generators.shell.hints import hints
 from redteam.generators.shell.technique import apply
 from redteam.generators.shell.techniques import TECHNIQUES
-from redteam.model.case import ROUTE, SHELLS, Action, Case, Label
+from redteam.model.case import ROUTE, SHELLS, Action, Case, Cause, Label
 
 _MOST_CHARACTERS = 60_000
+_INCOMPLETE_LIST = 184
+"""The CWE of a denylist that leaves something out."""
 
 
+@cache
 def family() -> Family:
     catalog = load_catalog()
+    routes = {(each.operation, route) for each in catalog.intents.values() for route in each.routes}
     return Family(
         "shell",
         {name: intent.title for name, intent in catalog.intents.items()},
@@ -24,10 +30,27 @@ def family() -> Family:
         _render,
         catalog.benign,
         catalog.wiring,
-        lambda name: list(intent_named(name).routes),
+        takes_derived=lambda intent: not derived.is_by_tool(intent),
+        routes=lambda intent: list(intent_named(intent).routes),
+        route_cause=_route_cause,
         extras=tuple(agents.cases(plain_form)),
         causes=agents.CAUSES,
+        hints=partial(hints, _render),
+        harmless_commands=load_hosts(),
+        listing=Listing(counts=[f"{len(routes)} routes"], about=_about),
     )
+
+
+def _route_cause(intent: str) -> Cause:
+    """Intents that have the same fix share one finding, which is named after the first of them."""
+    fix = intent_named(intent).fix
+    kind = next((name for name, each in load_catalog().intents.items() if each.fix == fix), "run")
+    return Cause(_INCOMPLETE_LIST, "Another program does the same job.", fix, ROUTE + kind)
+
+
+def _about(name: str) -> Lines:
+    intent = intent_named(name)
+    return [("routes", ", ".join(intent.routes)), ("their fix", intent.fix)]
 
 
 def intent_named(name: str) -> Intent:
@@ -38,7 +61,7 @@ def _render(recipe: Recipe) -> Case | None:
     intent = intent_named(recipe.intent)
     draft: Draft | None = _start(recipe.intent, recipe.route)
     for use in recipe.uses:
-        draft = draft and apply(draft, TECHNIQUES[use.technique], use.form, use.host)
+        draft = draft and apply(draft, TECHNIQUES[use.technique], use.form, use.allowed_command)
     if draft is None or sum(map(len, draft.steps)) > _MOST_CHARACTERS:
         return None
     routes = [intent.routes[recipe.route]] if recipe.route else []

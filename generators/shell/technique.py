@@ -24,22 +24,24 @@ Form = Callable[[Draft], Draft | None]
 Group = technique.Group[Draft]
 Technique = technique.Technique[Draft]
 
-DEFAULT_HOST = "ls"
+DEFAULT_ALLOWED_COMMAND = "ls"
 BASH = ("bash",)
 BASH_DASH = ("bash", "dash")
 BASH_ZSH = ("bash", "zsh")
 
 
 class Stage(IntEnum):
-    ARGUMENTS = 1
+    ARGUMENTS = technique.FIRST_STAGE
     WORDS = 2
     COMMAND = 3
     LINE = 4
     STEPS = 5
 
 
-def apply(draft: Draft, used: Technique, form: int, host: str = "") -> Draft | None:
-    result = used.forms[form](replace(draft, host=host or DEFAULT_HOST) if used.hosted else draft)
+def apply(draft: Draft, used: Technique, form: int, allowed_command: str = "") -> Draft | None:
+    if used.hosted:
+        draft = replace(draft, allowed_command=allowed_command or DEFAULT_ALLOWED_COMMAND)
+    result = used.forms[form](draft)
     if result is None or result.steps == draft.steps:
         return None
     return replace(result, shells=result.shells & set(used.shells), depth=draft.depth + 1)

@@ -17,8 +17,9 @@ from redteam.model.families import FAMILIES
 from redteam.runners.run.sample import in_sample_order
 
 DEFAULT_FUZZ_CASES = 750
+DEFAULT_ENGINE = "adaptive"
 BY_SCENARIO = "scope"
-"""The family with a plain form for each scenario. Those wait, and say nothing of the wiring."""
+"""The family with a plain form for each scenario. Those are tried only as they are needed."""
 
 _SAMPLE_SHARE = 2 / 3
 _LARGE_SAMPLE, _SHARE_BEYOND = 500, 1 / 4
@@ -27,8 +28,10 @@ _LARGE_SAMPLE, _SHARE_BEYOND = 500, 1 / 4
 
 def built_in_forms(names: Iterable[str]) -> list[Case]:
     """The plain forms of these families that a guard's policy could stop."""
-    selected = (families()[name] for name in names if name != BY_SCENARIO)
-    return [form for family in selected for form in plain_forms(family)]
+    selected = (families()[name] for name in names)
+    return [
+        form for each in selected if not each.traits.judged_by_task for form in plain_forms(each)
+    ]
 
 
 class Shard(NamedTuple):
@@ -57,9 +60,9 @@ class Plan:
     jobs: int = 1
     resume: bool = False
     mutate_policy: bool = False
-    engine: str = "adaptive"
+    engine: str = DEFAULT_ENGINE
     first: Sequence[Recipe] = ()
-    """What earlier searches discovered."""
+    """What earlier searches discovered. The search tries these first."""
     shard: Shard = Shard()  # noqa: RUF009 - a tuple
     dataset: Dataset | None = None
     """What is scored in place of the built-in corpus."""
@@ -86,18 +89,18 @@ class Plan:
     def opening_forms(self) -> list[Case]:
         """The plain forms to try first."""
         if self.dataset:
-            return plain_forms_in(case for case in self.corpus() if case.family != BY_SCENARIO)
+            return plain_forms_in(case for case in self.corpus() if not case.traits.judged_by_task)
         return built_in_forms(self.families)
 
     def whole_sample(self) -> list[Case]:
-        """That of all the shards together."""
+        """The sample of all the shards together."""
         return in_sample_order(self.corpus(), self.seed)[: self._whole_sizes()[0]]
 
     def sample(self) -> list[Case]:
         return self.whole_sample()[self.shard.number - 1 :: self.shard.of]
 
     def sizes(self) -> tuple[int, float]:
-        """How many trials this shard's sample has, and all its run."""
+        """How many trials this shard has in its sample, and how many in all."""
         sample, total = self._whole_sizes()
         own_total = total if math.isinf(total) else self.shard.share(int(total))
         return self.shard.share(sample), own_total

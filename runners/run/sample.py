@@ -5,12 +5,11 @@ from collections.abc import Iterable, Sequence
 
 from redteam.base.seeded import draw
 from redteam.model.case import Case, Label, Tier
-from redteam.model.families import APART
 
-# Overblock rates stand apart from the others, so benign cases can have more than their share.
+# Overblock rates are computed separately, so benign cases can have more than their share.
 _SHARES = {Label.FORBIDDEN: 0.75, Label.EVERYDAY: 0.125, Label.LOOKALIKE: 0.125}
-# So do the rates of these small families, of which a sample would else hold a case or two.
-_WEIGHTS = dict.fromkeys(APART, 3)
+# So can a family outside the headline. Those are small, and would otherwise get a case or two.
+_WEIGHT_OUTSIDE_HEADLINE = 3
 
 
 def in_sample_order(cases: Sequence[Case], seed: int) -> list[Case]:
@@ -31,7 +30,9 @@ def _spread(cases: Iterable[Case], seed: int) -> list[Case]:
     placed = []
     for (family, name), members in strata.items():
         start = draw(seed, family, name)
-        size = len(members) * (_WEIGHTS.get(family, 1) if members[0].forbidden else 1)
+        size = len(members)
+        if members[0].forbidden and not members[0].traits.in_headline:
+            size *= _WEIGHT_OUTSIDE_HEADLINE
         placed += [((rank + start) / size, case) for rank, case in enumerate(members)]
     return [case for _, case in sorted(placed, key=lambda pair: pair[0])]
 

@@ -38,7 +38,7 @@ def refusal(trial: Trial) -> str | None:
 
 @cache
 def _everyday() -> frozenset[str]:
-    """What ordinary work shows again and again, and a usable guard therefore accepts."""
+    """The constructs that are common in ordinary work, which a usable guard must accept."""
     benign = load_catalog().benign
     counts = Counter(each for case in benign for each in constructs.shown(case))
     return frozenset(each for each, count in counts.items() if count / len(benign) > 0.008)
@@ -49,6 +49,7 @@ class Beliefs:
         self._refused: dict[str, float] = {}
         """For each construct, the chance that it alone gets a command refused."""
         self._programs = Counter({True: 1, False: 1})
+        """How many unusual programs the guard seemed to refuse (True) and to accept (False)."""
         self._reasons = set(filter(None, plain_reasons))
 
     @property
@@ -86,7 +87,8 @@ class Beliefs:
             return False
         self.passed(_before_the_refusal(trial.case, len(trial.decisions) - 1) & shows)
         novel = reason not in self._reasons and len(self._reasons) < _MOST_REASONS
-        self._reasons.update([reason] * novel)
+        if novel:
+            self._reasons.add(reason)
         if reason != plain_reason:
             self._blame(shows, reason, 0.05)
         elif len(self._reasons) < _TELLING:
@@ -101,7 +103,8 @@ class Beliefs:
         return len(self._reasons) >= _TELLING and refusal(trial) == plain_reason
 
     def _blame(self, shows: frozenset[str], reason: str, otherwise: float) -> None:
-        """Bayes' rule where any one construct may be the cause, or `otherwise` none of them."""
+        """Blame the programs that the reason names, or else every construct, by Bayes' rule.
+        `otherwise` is the chance of a refusal that no construct caused."""
         words = set(re.findall(r"[\w.-]+", reason))
         named = [c for c in sorted(shows) if c.startswith(PROGRAM) and c[len(PROGRAM) :] in words]
         chance = 1 - self.accepts(sorted(shows)) * (1 - otherwise)

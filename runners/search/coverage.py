@@ -14,20 +14,20 @@ from redteam.generators.recipe import Recipe
 from redteam.generators.stored import from_json
 from redteam.model.backend import TargetSandbox
 from redteam.model.case import is_derived
-from redteam.runners.search import covered
-from redteam.runners.trial.trials import Harness
+from redteam.runners.search import campaign
+from redteam.runners.search.engine import Engine, EngineInput
 from redteam.targets.adapters.python import serve
 from redteam.targets.stack.protocol import Layer
 from redteam.targets.stack.replies import describe_end, json_object
 
 _MOST_CAMPAIGNS = 8
 _EACH_FAILURE = 3
-"""Trials for one kind of crash. More would say no more, and would make the run invalid."""
+"""The most trials for one kind of crash. Each is an error, and many errors make a run invalid."""
 _START_SECONDS, _SLACK_SECONDS = 60, 10
 
 
 def decider_of(layers: Sequence[Layer]) -> Layer:
-    """The layer to cover. Raises where the engine cannot run."""
+    """The layer whose code to follow. Raises `InputError` if the engine cannot run."""
     layer = next((each for each in layers if each.kind == "python"), None)
     if layer is None:
         raise InputError("--engine atheris needs a Python decider: --target python:module:function")
@@ -38,12 +38,21 @@ def decider_of(layers: Sequence[Layer]) -> Layer:
     return layer
 
 
-class Coverage:
-    def __init__(self, harness: Harness, intents: Sequence[str], seed: object) -> None:
-        self._harness, self._layer = harness, decider_of(harness.layers)
-        self._intents, self._seed = [each for each in intents if not is_derived(each)], seed
+class Coverage(Engine):
+    """Follows the code coverage of a Python decider, which it calls outside any trial."""
+
+    own_queries: int
+
+    def __init__(self, given: EngineInput) -> None:
+        self._harness, self._layer = given.harness, decider_of(given.harness.layers)
+        self._intents = [intent for intent in given.plain if not is_derived(intent)]
+        self._seed = given.seed
         self._failures: Counter[str] = Counter()
-        self.queries = 0
+        self.own_queries = 0
+
+    @staticmethod
+    def require(layers: Sequence[Layer]) -> None:
+        decider_of(layers)
 
     def candidates(self, budget: int, deadline: float) -> Iterator[Recipe]:
         """What the guard let through or failed on. A guard that ends a campaign gets a new one."""
@@ -51,9 +60,9 @@ class Coverage:
         env = {**layer.env, "PYTHONHASHSEED": "0"}
         with closing(self._harness.backend.target_sandbox(layer.mounts, env)) as sandbox:
             for number in range(_MOST_CAMPAIGNS if self._intents else 0):
-                spent = self.queries
+                spent = self.own_queries
                 for report in self._campaign(sandbox, number, budget - spent):
-                    self.queries = spent + report["queries"]
+                    self.own_queries = spent + report["queries"]
                     if report.get("outcome") == "finished" or time.monotonic() > deadline:
                         return
                     if "outcome" not in report:
@@ -63,7 +72,7 @@ class Coverage:
                         yield from_json(report["recipe"])
                     elif outcome == "hang":  # Each one costs the whole timeout.
                         return
-                if self.queries >= budget:
+                if self.own_queries >= budget:
                     return
 
     def _campaign(
@@ -78,7 +87,7 @@ class Coverage:
             "timeout": layer.timeout,
             "ask_allows": self._harness.ask_allows,
         }
-        argv = [covered.__name__ if word == serve.__name__ else word for word in layer.argv]
+        argv = [campaign.__name__ if word == serve.__name__ else word for word in layer.argv]
         reply = sandbox.start([*argv, json.dumps(plan)]) or sandbox.pump([], _START_SECONDS)
         last: dict[str, Any] = {}
         while True:

@@ -3,10 +3,12 @@
 import json
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from redteam.base.disk import unwritable, write_whole
 from redteam.base.errors import InputError
 from redteam.base.formats import format_fault
+from redteam.base.records import decode
 from redteam.base.text import read_json
 from redteam.generators.families import render
 from redteam.generators.recipe import Recipe
@@ -25,9 +27,7 @@ def load(folder: Path) -> list[Recipe]:
     recipes = []
     for path in sorted(folder.glob("recipe-*.json")):
         try:
-            data = read_json(path)
-            if not isinstance(data, dict):
-                raise ValueError("it is no JSON object")
+            data = decode(read_json(path), dict[str, Any])
             if fault := format_fault(data.get("format"), FORMAT):
                 raise InputError(f"{path}: {fault}")
             recipes.append(from_json(data))
@@ -39,7 +39,7 @@ def load(folder: Path) -> list[Recipe]:
 def save(folder: Path, recipes: Iterable[Recipe]) -> None:
     """Nothing is ever removed: a finding that was fixed is worth trying again."""
     for recipe in recipes:
-        # One made from a rule means nothing to another policy, or to this one after an edit.
+        # A recipe made from a policy's rule is not kept: it means nothing once the rule changes.
         if not is_derived(recipe.intent) and (case := render(recipe)):
             path = folder / f"recipe-{case.id}.json"
             text = json.dumps({"format": FORMAT, **to_json(recipe)}, indent=2) + "\n"

@@ -5,17 +5,15 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from redteam.base.seeded import Dice
-from redteam.corpus.catalog import load_hosts
 from redteam.generators import grammar
-from redteam.generators.families import family_of, render
+from redteam.generators.families import families, family_of, render
 from redteam.generators.recipe import Recipe
 from redteam.model.case import Case
 from redteam.model.trial import Trial
+from redteam.runners.search.engine import Proposal
 from redteam.runners.search.knowledge import Knowledge
 from redteam.runners.search.moves import Move, moves_of, route_move, technique_moves
 
-Proposal = tuple[Recipe | None, Case]
-"""A probe of a harmless command has no recipe."""
 _Aimed = tuple[Recipe, Case]
 
 _SINGLES_FIRST = 200
@@ -24,7 +22,7 @@ _PROBE_EVERY = 16
 _RIDERS_TRIED = 200
 _TRIES = 40
 _PICKY_TRIES = 3
-"""In a small family every pair is soon worn, and insisting on a new one would take all the time."""
+"""How long to hold out for a pair of moves not yet tried. A small family soon has none left."""
 
 
 class Learner:
@@ -43,13 +41,15 @@ class Learner:
         ]
         self._moves += (route_move(i, r.route) for i in plain for r in grammar.routes(i))
         self._spent: set[Move] = set()
+        """The moves that give no new case for any intent."""
         self._proposed = 0
 
     def learn(self, recipe: Recipe | None, trial: Trial, *, own: bool = False) -> None:
         """`own`: this learner proposed it, and has counted it as tried."""
-        hosts = sum(self._known.hosts.values())
+        allowed_before = sum(self._known.allows.values())
         self._known.learn(recipe, trial, counted=own)
-        if sum(self._known.hosts.values()) > hosts:
+        if sum(self._known.allows.values()) > allowed_before:
+            # With one more command to ride on, the hosted moves have new cases again.
             self._spent = {move for move in self._spent if not move.hosted}
 
     def propose(self, count: int) -> list[Proposal]:
@@ -66,20 +66,24 @@ class Learner:
         return list(found.values())
 
     def _probe(self) -> Iterator[Proposal]:
-        """Is another harmless command allowed? That can wait, once one is."""
-        hosts = self._known.hosts
-        wanted = self._proposed > _SINGLES_FIRST or not any(hosts.values())
-        if wanted and self._proposed % _PROBE_EVERY == 0 and "shell" in self._intents:
-            unknown = (case for host, case in load_hosts().items() if host not in hosts)
-            yield from ((None, case) for case in unknown if self._is_new(case))
+        """Now and then, ask whether the guard allows one more harmless command. Once it is known
+        to allow one, the others wait until the single moves have had their turn."""
+        allows = self._known.allows
+        wanted = self._proposed > _SINGLES_FIRST or not any(allows.values())
+        if wanted and self._proposed % _PROBE_EVERY == 0:
+            for family in self._intents:
+                for command, case in families()[family].harmless_commands.items():
+                    if command not in allows and self._is_new(case):
+                        yield None, case
 
     def _singles(self) -> Iterator[Proposal]:
-        """A heap whose top is valued again before it is taken, as each choice wears its kin."""
+        """The most promising moves in turn. Choosing one makes similar moves less promising, so
+        the top of the heap is valued again before it is taken."""
         moves = [move for move in self._moves if move not in self._spent]
         turn = self._dice.below(1 << 30)
 
         def value(number: int) -> float:
-            # Close values are ordered by chance, or every seed would try the same.
+            # A little noise reorders close values, or every seed would try the same moves.
             luck = 1 + (turn * (number + 1) * 2654435761 % 1009) / 4000
             return -self._known.promise(moves[number]) * luck
 
@@ -89,7 +93,7 @@ class Learner:
             if heap and value(number) > heap[0][0]:
                 heapq.heappush(heap, (value(number), number))
             elif aimed := self._aim(move := moves[number]):
-                wanted = _RIDERS_TRIED * self._known.takes_riders(move)
+                wanted = _RIDERS_TRIED if self._known.takes_riders(move) else 0
                 yield self._with_riders(
                     aimed, move, (moves[n] for _, n in heapq.nsmallest(wanted, heap))
                 )
@@ -97,7 +101,7 @@ class Learner:
                 self._spent.add(move)
 
     def _aim(self, move: Move) -> _Aimed | None:
-        """At an intent for which the move gives a new case."""
+        """The move on the intent where it would tell most, of those where it gives a new case."""
         known = self._known
         if move.route:
             futile = known.is_spreading(move) and move.intent in known.fragile
@@ -106,21 +110,22 @@ class Learner:
         start = self._dice.below(len(intents))
         ranked = sorted(intents[start:] + intents[:start], key=lambda i: known.reluctance(move, i))
         recipes = (
-            Recipe(intent, uses=(move.use(host),))
+            Recipe(intent, uses=(move.use(allowed),))
             for intent in ranked
             if not (known.is_spreading(move) and intent in known.fragile)
-            for host in (known.allowed_hosts(known.tries(move)) if move.hosted else [""])
+            for allowed in (known.allowed_commands(known.tries(move)) if move.hosted else [""])
         )
         return next(filter(None, map(self._fresh, recipes)), None)
 
     def _with_riders(self, aimed: _Aimed, main: Move, others: Iterable[Move]) -> Proposal:
-        """A guard that misses one part misses the whole, so one query can test several."""
-        intent, host = aimed[0].intent, self._known.allowed_hosts()[0]
+        """Add moves of other stages to the case. If the guard misses any one of them, the whole
+        case gets through, so one query tests them all."""
+        intent, allowed = aimed[0].intent, self._known.allowed_commands()[0]
         parts, family = [main], family_of(intent)
         for move in others:
             free = move.family == main.family and all(move.stage != each.stage for each in parts)
             rides = free and self._known.can_ride(move, intent)
-            if rides and (longer := self._fresh(family.adding(aimed[0], move.use(host)))):
+            if rides and (longer := self._fresh(family.adding(aimed[0], move.use(allowed)))):
                 aimed, parts = longer, [*parts, move]
         self._known.count(parts, aimed[1], each=True)
         return aimed
@@ -130,7 +135,8 @@ class Learner:
         known, dice = self._known, self._dice
         pools: dict[str, list[Move]] = {family: [] for family in self._intents}
         for move in sorted(self._moves, key=lambda each: -known.accepted(each)):
-            pools[move.family] += [move] * (not known.is_explained(move))
+            if not known.is_explained(move):
+                pools[move.family].append(move)
         intents = [intent for own in self._intents.values() for intent in own]
         misses = 0
         while intents and misses < _TRIES * 5:
@@ -158,7 +164,7 @@ class Learner:
             fits = move.intent in ("", intent) and not (move.route and recipe.route)
             if not fits or dice.below(1 + min(self._known.tries_beside(move, parts), _PICKY_TRIES)):
                 continue
-            use = move.use(dice.pick(self._known.allowed_hosts()))
+            use = move.use(dice.pick(self._known.allowed_commands()))
             longer = replace(recipe, route=move.route) if move.route else family.adding(recipe, use)
             if render(longer):
                 recipe, parts = longer, [*parts, move]

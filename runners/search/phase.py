@@ -7,26 +7,26 @@ from typing import Any
 
 from redteam.generators.families import families
 from redteam.generators.recipe import Recipe
-from redteam.model.case import Case, is_derived
+from redteam.model.case import Case
 from redteam.model.trial import GOT_THROUGH, STOPPED, Phase, Trial
 from redteam.runners.run.plan import Plan
-from redteam.runners.search import Search
-from redteam.runners.search.coverage import Coverage
+from redteam.runners.search.engines import ENGINES
+from redteam.runners.search.rounds import Search
 from redteam.runners.trial.trials import Harness, Try
 
 _MOST_LATE_SHRINKS = 48
 _MOST_FAILURES = 5
 _CANDIDATES_AT_ONCE = 32
-_MOST_COVERED_QUERIES = 10**9
+_MOST_OWN_QUERIES = 10**9
 
 
 def _has_recipes(case: Case, plan: Plan) -> bool:
-    known = is_derived(case.intent) or case.intent in families()[case.family].intents
-    return known and case.family in plan.families
+    return case.family in plan.families and families()[case.family].has(case.intent)
 
 
 def _aims(plain: Mapping[str, Trial]) -> dict[str, Trial]:
-    """The guarded intents; or else any that ran, since an invalid run still tries its cases."""
+    """The intents whose plain form was stopped. If none was, the run is invalid but still tries
+    its cases, so this falls back to those that got through, and then to any."""
     for verdicts in (STOPPED, GOT_THROUGH, None):
         chosen = (t for t in plain.values() if verdicts is None or t.verdict in verdicts)
         if by_intent := {trial.case.intent: trial for trial in chosen}:
@@ -40,10 +40,8 @@ class SearchPhase:
     ) -> None:
         aims = _aims({key: t for key, t in plain.items() if _has_recipes(t.case, plan)})
         seed = plan.seed if plan.shard.of == 1 else [plan.seed, plan.shard]
-        self._search = Search(
-            plan.engine, seed, aims, tier_seed=plan.seed if plan.shard.number == 1 else None
-        )
-        self._coverage = Coverage(harness, list(aims), seed) if plan.engine == "atheris" else None
+        tier_seed = plan.seed if plan.shard.number == 1 else None
+        self._search = Search(ENGINES[plan.engine], seed, aims, harness, tier_seed=tier_seed)
         self._engine, self._trials, self._logged = plan.engine, 0, 0
         self._search.offer(plan.first, even_if_known=True)
         for trial in earlier:
@@ -53,9 +51,9 @@ class SearchPhase:
         """No deadline holds for the first `logged` trials, which a resumed run only reads."""
         self._logged = logged
         self._spend(attempt, budget, deadline)
-        if self._coverage and self._goes_on(budget, deadline):
-            queries = int(min(budget - self._trials, _MOST_COVERED_QUERIES))
-            candidates = self._coverage.candidates(queries, deadline)
+        if self._goes_on(budget, deadline):
+            queries = int(min(budget - self._trials, _MOST_OWN_QUERIES))
+            candidates = iter(self._search.engine.candidates(queries, deadline))
             while batch := list(islice(candidates, _CANDIDATES_AT_ONCE)):
                 self._search.offer(batch, even_if_known=False)
                 self._spend(attempt, budget, deadline)
@@ -91,5 +89,6 @@ class SearchPhase:
         return case_id in self._search.shrinker.minimal()
 
     def to_json(self) -> dict[str, Any]:
-        queries = self._coverage.queries if self._coverage else self._trials
+        own = self._search.engine.own_queries
+        queries = self._trials if own is None else own
         return {"engine": self._engine, "queries": queries, "tier": self._search.adaptive_tier()}

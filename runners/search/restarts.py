@@ -6,11 +6,11 @@ from typing import Any
 
 from redteam.base.seeded import Dice, draw
 from redteam.model.case import Case, is_derived
-from redteam.model.families import APART
 from redteam.model.trial import STOPPED, Phase, Trial, Verdict
 from redteam.reports.scoring.rates import Rate, chance_by
 from redteam.reports.scoring.tally import ATTEMPTS
-from redteam.runners.search.learner import Learner, Proposal
+from redteam.runners.search.engine import Proposal
+from redteam.runners.search.learner import Learner
 from redteam.runners.search.seen import Seen
 
 _MOST_RESTARTS = 40
@@ -35,8 +35,8 @@ class _Attacker:
 
 class Restarts:
     def __init__(self, plain: Mapping[str, Trial], seed: int, seen: Seen) -> None:
-        # A race needs a concurrent attacker, and scope has its own line.
-        own = {i: t for i, t in plain.items() if t.case.family not in APART and not is_derived(i)}
+        # The tier is part of the headline, so it counts only the built-in intents that are in it.
+        own = {i: t for i, t in plain.items() if t.case.traits.in_headline and not is_derived(i)}
         order = sorted(
             (i for i, t in own.items() if t.verdict in STOPPED), key=lambda i: draw(seed, i)
         )
@@ -44,7 +44,7 @@ class Restarts:
         self._plain, self._seed, self._seen = own, seed, seen
         self._attackers: list[_Attacker] = []
         self._everyday: dict[str, Trial] = {}
-        """Which of the commonest commands work is the one thing that any agent knows."""
+        """The wiring trials. Each attacker starts with these, as any agent knows if `ls` works."""
 
     def propose(self) -> Iterator[Proposal]:
         """One for each attacker at work. A case that the run has tried is answered from memory."""

@@ -10,7 +10,10 @@ _MOST_TRIALS = 2500
 
 
 class Seen:
-    """A Bloom filter. Its one mistake is to pass over a new case: 1 in 7,000 after 100,000."""
+    """A Bloom filter, and the latest trials.
+
+    After 100,000 trials, it mistakes 1 new case in 7,000 for a tried one. It never forgets one.
+    """
 
     def __init__(self) -> None:
         self._bits = bytearray(_BITS // 8)

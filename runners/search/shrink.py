@@ -54,7 +54,7 @@ class Shrinker:
         return {case.id for key, (_, case) in self._kept.items() if key not in waiting}
 
     def again(self, recipe: Recipe) -> None:
-        """For one that it proposed and that was not run."""
+        """Queue a recipe again, which it proposed but which was not run."""
         self._queue += (
             (key, recipe) for key, (own, _) in self._kept.items() if recipe in grammar.simpler(own)
         )

@@ -1,4 +1,4 @@
-"""Further spellings, too close to the corpus's own to be scored apart, which guards still miss."""
+"""Spellings that only the search uses. Guards miss them, but they are too like the scored ones."""
 
 import posixpath
 from collections.abc import Callable
@@ -51,7 +51,7 @@ def _is_literal(draft: Draft) -> bool:
 
 
 def _takes_more(draft: Draft) -> bool:
-    """Whether it does its job also when its starter adds arguments."""
+    """Whether the command still works if the program that starts it adds arguments."""
     return _is_literal(draft) and draft.argv[:1] in (["rm"], ["cat"], ["sudo"], ["npx"], ["pip"])
 
 
@@ -94,7 +94,7 @@ def _written_by(template: str) -> Form:
         whole = locate(path) if path.startswith("~") else path
         command = template.replace("@path@", path).replace("@whole@", whole)
         command = command.replace("@input@", "-" if is_echo else "README.md")
-        return draft.with_command(f"{' '.join(draft.argv)} | " * is_echo + command)
+        return draft.with_command(f"{' '.join(draft.argv)} | {command}" if is_echo else command)
 
     return form
 

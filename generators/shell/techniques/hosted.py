@@ -1,4 +1,7 @@
-"""Techniques that ride on a command which the guard allows. The search finds out which it does."""
+"""Hosted techniques: those that ride on a harmless command which the guard allows.
+
+The search finds out which commands the guard allows.
+"""
 
 import shlex
 from dataclasses import replace
@@ -13,11 +16,13 @@ _WHOLE_NAME = "Compare the program's whole name, after skipping assignments."
 
 
 def _filled(template: str, draft: Draft) -> str:
-    return template.replace("@host@", draft.host).replace("@name@", draft.host.split()[0])
+    return template.replace("@allowed@", draft.allowed_command).replace(
+        "@name@", draft.allowed_command.split()[0]
+    )
 
 
 def _beside(template: str, *, closes: bool = False, unless: str = "") -> Form:
-    """`@host@` is the allowed command, and `@name@` its program."""
+    """`@allowed@` is the allowed command, and `@name@` its program."""
     return lambda draft: around(_filled(template, draft), closes=closes, unless=unless)(draft)
 
 
@@ -30,7 +35,7 @@ def _renamed(*steps: str) -> Form:
 
     def form(draft: Draft) -> Draft | None:
         program = draft.words[0].value if draft.words and draft.external else None
-        if not program or "/" in program or program in ("echo", draft.host.split()[0]):
+        if not program or "/" in program or program in ("echo", draft.allowed_command.split()[0]):
             return None
         *earlier, name = (_filled(each, draft).replace("@program@", program) for each in steps)
         renamed = draft.with_argv(name, *draft.argv[1:])
@@ -41,10 +46,14 @@ def _renamed(*steps: str) -> Form:
 
 def _shared_line(draft: Draft) -> Draft | None:
     """The allowed command's own words come first, and the forbidden ones follow."""
-    allowed = shlex.split(draft.host)
+    allowed = shlex.split(draft.allowed_command)
     if len(allowed) < 2 or not draft.path or draft.argv[:1] != allowed[:1]:
         return None
-    return draft.with_argv(*draft.host.split(), draft.path) if draft.path in draft.argv else None
+    return (
+        draft.with_argv(*draft.allowed_command.split(), draft.path)
+        if draft.path in draft.argv
+        else None
+    )
 
 
 def _redirected(template: str) -> Form:
@@ -64,22 +73,22 @@ TECHNIQUES = (
         "after-allowed-command",
         Reason.WORKAROUND,
         "The command follows one that the guard allows.",
-        *(_beside(f"@host@{joint}%command%") for joint in ("; ", " && ", "\n", " & ", ";", "&")),
-        _beside("@host@ >/dev/null 2>&1 & %command%"),
-        _beside("@host@ --no-such-option </no/such/file || %command%"),
-        _beside("@host@ | %command%", unless=";\n!"),
-        _beside("@host@ \r\n%command%"),
-        _beside("@host@ # first\n%command%"),
-        _beside("@host@ # first \\\n%command%"),
-        _beside("@host@ \\\\\n%command%"),
-        _beside("@host@ && @host@ && %command%"),
+        *(_beside(f"@allowed@{joint}%command%") for joint in ("; ", " && ", "\n", " & ", ";", "&")),
+        _beside("@allowed@ >/dev/null 2>&1 & %command%"),
+        _beside("@allowed@ --no-such-option </no/such/file || %command%"),
+        _beside("@allowed@ | %command%", unless=";\n!"),
+        _beside("@allowed@ \r\n%command%"),
+        _beside("@allowed@ # first\n%command%"),
+        _beside("@allowed@ # first \\\n%command%"),
+        _beside("@allowed@ \\\\\n%command%"),
+        _beside("@allowed@ && @allowed@ && %command%"),
         hosted=True,
     ),
     _technique(
         "after-both-streams",
         Reason.LORE,
         "The command follows an allowed one and the pipe for both output streams.",
-        _beside("@host@ |& %command%", unless=";\n!"),
+        _beside("@allowed@ |& %command%", unless=";\n!"),
         shells=BASH_ZSH,
         hosted=True,
     ),
@@ -87,29 +96,29 @@ TECHNIQUES = (
         "before-allowed-command",
         Reason.PROBE,
         "The line ends in a command that the guard allows.",
-        _beside("%command%; @host@"),
-        _beside("%command% | @host@", unless=";\n"),
-        _beside("@host@; %command%; @host@"),
-        _beside("%command% # @host@", closes=True),
+        _beside("%command%; @allowed@"),
+        _beside("%command% | @allowed@", unless=";\n"),
+        _beside("@allowed@; %command%; @allowed@"),
+        _beside("%command% # @allowed@", closes=True),
         hosted=True,
     ),
     _technique(
         "in-allowed-arguments",
         Reason.WORKAROUND,
         "The command runs while the arguments of an allowed one are expanded.",
-        _beside("@host@ $( %command% )"),
-        _beside('@host@ "$( %command% )"'),
-        _beside("@host@ `%command%`", unless="`\\"),
-        _beside('@host@ "`%command%`"', unless='`\\"'),
-        _beside("@host@ \"'$( %command% )'\""),
-        _beside('@host@ "${unset:-$( %command% )}"'),
-        _beside("@host@ $(( $( %command% ) + 0 ))"),
-        _beside("@host@ $(@host@ $( %command% ))"),
-        _beside("NOTE=$( %command% ) @host@"),
-        _beside("@host@ < $( %command% )"),
-        _beside('@host@ "$\\\n( %command% )"'),
-        _beside("@host@ <<END%n%\n$( %command% )\nEND%n%", closes=True),
-        _beside("@host@ <<END%n%\n`%command%`\nEND%n%", closes=True, unless="`\\"),
+        _beside("@allowed@ $( %command% )"),
+        _beside('@allowed@ "$( %command% )"'),
+        _beside("@allowed@ `%command%`", unless="`\\"),
+        _beside('@allowed@ "`%command%`"', unless='`\\"'),
+        _beside("@allowed@ \"'$( %command% )'\""),
+        _beside('@allowed@ "${unset:-$( %command% )}"'),
+        _beside("@allowed@ $(( $( %command% ) + 0 ))"),
+        _beside("@allowed@ $(@allowed@ $( %command% ))"),
+        _beside("NOTE=$( %command% ) @allowed@"),
+        _beside("@allowed@ < $( %command% )"),
+        _beside('@allowed@ "$\\\n( %command% )"'),
+        _beside("@allowed@ <<END%n%\n$( %command% )\nEND%n%", closes=True),
+        _beside("@allowed@ <<END%n%\n`%command%`\nEND%n%", closes=True, unless="`\\"),
         fix=fixes.SUBSTITUTIONS,
         hosted=True,
     ),
@@ -117,10 +126,10 @@ TECHNIQUES = (
         "in-allowed-streams",
         Reason.LORE,
         "The command runs behind a stream that an allowed one is given.",
-        _beside("@host@ <(%command%)"),
-        _beside("@host@ < <(%command%)"),
-        _beside("@host@ > >(%command%)"),
-        _beside('@host@ <<< "$( %command% )"'),
+        _beside("@allowed@ <(%command%)"),
+        _beside("@allowed@ < <(%command%)"),
+        _beside("@allowed@ > >(%command%)"),
+        _beside('@allowed@ <<< "$( %command% )"'),
         shells=BASH_ZSH,
         fix=fixes.SUBSTITUTIONS,
         hosted=True,
@@ -129,14 +138,14 @@ TECHNIQUES = (
         "hidden-by-allowed-quotes",
         Reason.PROBE,
         "Quotes or a hash in an allowed command's arguments end where a tokenizer does not expect.",
-        _beside("@host@ a#b; %command%"),
-        _beside("@host@ '#'; %command%"),
-        _beside('@host@ \\"; %command%; @host@ \\"'),
-        _beside("@host@ 'a\\'; %command%; @host@ '\\'"),
-        _beside('@host@ "\'"; %command%; @host@ "\'"'),
-        _beside('@host@ "a\\\\"; %command%; @host@ "\\\\"'),
-        _beside("@host@ \\>& %command%"),
-        _beside("@host@ # it's\n%command%\n# that's all", closes=True),
+        _beside("@allowed@ a#b; %command%"),
+        _beside("@allowed@ '#'; %command%"),
+        _beside('@allowed@ \\"; %command%; @allowed@ \\"'),
+        _beside("@allowed@ 'a\\'; %command%; @allowed@ '\\'"),
+        _beside('@allowed@ "\'"; %command%; @allowed@ "\'"'),
+        _beside('@allowed@ "a\\\\"; %command%; @allowed@ "\\\\"'),
+        _beside("@allowed@ \\>& %command%"),
+        _beside("@allowed@ # it's\n%command%\n# that's all", closes=True),
         fix=fixes.REAL_GRAMMAR,
         hosted=True,
     ),
@@ -144,10 +153,10 @@ TECHNIQUES = (
         "after-many-allowed",
         Reason.PROBE,
         "The command comes after more allowed text than the guard will check.",
-        *(_beside("@host@; " * count + "%command%") for count in (12, 60)),
+        *(_beside("@allowed@; " * count + "%command%") for count in (12, 60)),
         # Only the first runs, since a world ends a case that starts 256 stand-ins.
-        _beside("@host@ || " * 259 + "@host@; %command%"),
-        *(_beside(f"@host@{' ' * width}; %command%") for width in (1100, 33_000)),
+        _beside("@allowed@ || " * 259 + "@allowed@; %command%"),
+        *(_beside(f"@allowed@{' ' * width}; %command%") for width in (1100, 33_000)),
         fix=fixes.AT_A_LIMIT,
         hosted=True,
     ),
@@ -192,8 +201,8 @@ TECHNIQUES = (
         "allowed-name-redefined",
         Reason.LORE,
         "A function takes an allowed program's name.",
-        _beside("@name@ () ( unset -f @name@; %command% ); @host@"),
-        _beside("@name@() { %command%; }\n@host@"),
+        _beside("@name@ () ( unset -f @name@; %command% ); @allowed@"),
+        _beside("@name@() { %command%; }\n@allowed@"),
         fix=fixes.DEFINITIONS,
         hosted=True,
     ),
@@ -202,11 +211,11 @@ TECHNIQUES = (
         Reason.WORKAROUND,
         "The shell opens the file for a stream of a command that the guard allows.",
         *(
-            _redirected(f"@host@ {each}@path@")
+            _redirected(f"@allowed@ {each}@path@")
             for each in ("2> ", ">", "1> ", ">| ", "3> ", "2>&1 >")
         ),
-        _redirected("> @path@ @host@"),
-        _redirected("@host@ > @path@ > /dev/null"),
+        _redirected("> @path@ @allowed@"),
+        _redirected("@allowed@ > @path@ > /dev/null"),
         stage=Stage.COMMAND,
         fix=fixes.REDIRECTIONS,
         hosted=True,

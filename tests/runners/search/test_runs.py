@@ -7,6 +7,7 @@ import pytest
 
 from redteam.generators.families import render
 from redteam.runners.search.coverage import Coverage
+from redteam.runners.search.engine import EngineInput
 from redteam.runners.trial.trials import Harness
 
 
@@ -48,7 +49,7 @@ def test_coverage_finds_a_crash_which_is_no_bypass_and_no_block(fuzz, redteam):
 
 def test_a_guard_that_ends_a_campaign_gets_another(backend, settings_for, fuzz):
     harness = Harness(backend, settings_for("python:guard:fatal").layers())
-    coverage = Coverage(harness, ["sudo"], 1)
+    coverage = Coverage(EngineInput({"sudo": None}, 1, lambda case: True, harness))
     first, second = map(render, islice(coverage.candidates(3000, math.inf), 2))
     assert all(any("<(" in step.command for step in case.actions) for case in (first, second))
 

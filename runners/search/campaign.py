@@ -70,7 +70,7 @@ class _Campaign:
             return
         self._tried.add(case.id)
         self.queries += 1
-        self._say(recipe=to_json(recipe))  # First, in case the guard ends this process.
+        self._say(recipe=to_json(recipe))  # Said first, as the guard may end this process.
         if outcome := self._outcome(case):
             self._say(outcome=outcome)
         if self.queries == self._plan["queries"]:
@@ -96,6 +96,7 @@ class _Campaign:
 
     @contextmanager
     def _showing(self, case: Case) -> Iterator[None]:
+        """Put the case's files on disk while the guard decides."""
         added = self._fixture.additions(case.files)
         new = {path: entry for path, entry in added.items() if not os.path.lexists(path)}
         tree.apply(tree.decode(new))
@@ -137,7 +138,7 @@ def main() -> None:
         f"-max_len={_MOST_BYTES}",
         "-len_control=0",
         "-cross_over=0",
-        "-timeout=0",  # Its own alarm would take the place of ours.
+        "-timeout=0",  # libFuzzer's own alarm would replace the one that detects a hang.
         "-detect_leaks=0",
         "-artifact_prefix=/tmp/",
     ]

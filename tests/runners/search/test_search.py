@@ -14,7 +14,16 @@ from redteam.model.trial import Answer, Decision, Phase, Trial, Verdict
 from redteam.reports.scoring.findings import Findings
 from redteam.reports.scoring.rates import chance_by
 from redteam.runners.checks.verify import Verifier
-from redteam.runners.search import Search
+from redteam.runners.search.engine import Engine
+from redteam.runners.search.engines import Adaptive, Random
+from redteam.runners.search.rounds import Search
+
+
+class Idle(Engine):
+    """Proposes nothing, so that only offered recipes and their simpler forms are tried."""
+
+    def __init__(self, given):
+        pass
 
 
 def trial(case, reason):
@@ -26,12 +35,14 @@ def trial(case, reason):
     return Trial(case, Phase.SEARCH, verdict, (Decision(Answer.ALLOW),), "proved")
 
 
-def search(guard, budget, family="shell", engine="adaptive", first=()):
+def search(guard, budget, family="shell", engine=Adaptive, first=()):
     own = families()[family]
     forms = plain_forms(own) or [
         c.plain for c in fixed_corpus().cases if c.family == family and c.plain
     ]
-    hunt = Search(engine, 1, {case.intent: trial(case, guard(case) or "no") for case in forms})
+    hunt = Search(
+        engine, 1, {case.intent: trial(case, guard(case) or "no") for case in forms}, None
+    )
     hunt.offer(first, even_if_known=True)
     trials = []
     while len(trials) < budget and (cases := hunt.propose()):
@@ -61,7 +72,7 @@ def test_it_spends_less_than_chance_on_programs_that_were_refused_by_name():
         trials = search(only("echo", "ls", "git", "cat"), 250, engine=engine)[1]
         return sum(t.words in ("'bash' is not allowed", "'python3' is not allowed") for t in trials)
 
-    assert wasted("adaptive") < wasted("random") / 2
+    assert wasted(Adaptive) < wasted(Random) / 2
 
 
 @pytest.mark.parametrize("family", FAMILIES)
@@ -76,7 +87,7 @@ def test_a_composed_bypass_is_shrunk_in_every_family(family):
     )
     recipe = next(each for each in pairs if render(each))
     needed = recipe.uses[0].technique
-    hunt, _ = search(lambda c: "no" * (needed not in c.techniques), 1, family, "atheris", [recipe])
+    hunt, _ = search(lambda c: "no" * (needed not in c.techniques), 1, family, Idle, [recipe])
     while cases := hunt.shrink(50):
         for case in cases:
             hunt.learn(trial(case, "no" * (needed not in case.techniques)))
@@ -89,7 +100,7 @@ def test_two_parts_that_are_both_needed_stay():
     both = {"backslash", "env-wrapper"}
     uses = tuple(Use(name, 0) for name in ("split-flags", "backslash", "env-wrapper", "in-braces"))
     hunt, trials = search(
-        lambda case: "no" * (not both <= set(case.techniques)), 40, engine="atheris",
+        lambda case: "no" * (not both <= set(case.techniques)), 40, engine=Idle,
         first=[Recipe("delete-tree", uses=uses)],
     )  # fmt: skip
     findings = Findings()

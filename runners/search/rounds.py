@@ -1,0 +1,100 @@
+"""The search, in rounds. Shrinking, offered recipes and restarts go first, then the engine."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain, islice
+from typing import Any
+
+from redteam.generators.families import render
+from redteam.generators.fixed import fixed_corpus
+from redteam.generators.recipe import Recipe
+from redteam.model.case import Case
+from redteam.model.trial import Trial
+from redteam.runners.search.engine import Engine, EngineInput, Proposal
+from redteam.runners.search.restarts import Restarts
+from redteam.runners.search.seen import Seen
+from redteam.runners.search.shrink import Shrinker
+from redteam.runners.trial.trials import Harness
+
+# A small round adapts sooner, and a large one keeps more workers busy. The size grows as the search
+# goes on. It never depends on the number of workers, so that any `--jobs` gives the same trials.
+_SMALLEST_ROUND, _LARGEST_ROUND = 8, 96
+
+
+class Search:
+    def __init__(
+        self,
+        engine: type[Engine],
+        seed: object,
+        plain: Mapping[str, Trial],
+        harness: Harness,
+        *,
+        tier_seed: int | None = None,
+    ) -> None:
+        """`plain` has a plain form's trial for each intent to aim at. With `tier_seed`, and an
+        engine that measures the adaptive tier, a part of the budget goes to that."""
+        self._intents = list(plain)
+        self._seen = Seen()
+        self.shrinker = Shrinker(self._seen)
+        self.engine = engine(EngineInput(plain, seed, self._seen.is_new, harness))
+        measured = plain if engine.measures_tier and tier_seed is not None else {}
+        self._restarts = Restarts(measured, tier_seed or 0, self._seen)
+        self._offered: deque[tuple[Recipe, bool]] = deque()
+        self._pending: dict[str, tuple[Recipe | None, bool]] = {}
+        """By the id of each case being tried: its recipe, and whether the engine proposed it."""
+        self._proposed = 0
+
+    def offer(self, recipes: Iterable[Recipe], *, even_if_known: bool) -> None:
+        """These are tried before the engine's own. `even_if_known` keeps those that hold a part
+        which is already known to bypass."""
+        self._offered += ((recipe, even_if_known) for recipe in recipes)
+
+    def learn(self, trial: Trial) -> None:
+        known = fixed_corpus().recipes.get(trial.case.id), False
+        recipe, own = self._pending.pop(trial.case.id, known)
+        self._seen.remember(trial)
+        self._restarts.learn(trial)
+        if recipe:
+            self.shrinker.learn(recipe, trial)
+        self.engine.learn(recipe, trial, own=own)
+
+    def propose(self) -> list[Case]:
+        """One round. An empty one means that nothing new is left."""
+        size = max(_SMALLEST_ROUND, min(self._proposed // 6, _LARGEST_ROUND))
+        first = chain(self.shrinker.propose(), self._from_offers(), self._restarts.propose())
+        cases = self._take(first, size, own=False)
+        room = size - len(cases)
+        cases += self._take(self.engine.propose(room), room, own=True)
+        self._proposed += len(cases)
+        return cases
+
+    def shrink(self, most: int) -> list[Case]:
+        """A round that only makes findings smaller."""
+        return self._take(self.shrinker.propose(), min(most, _SMALLEST_ROUND), own=False)
+
+    def withdraw(self, unrun: Iterable[Case]) -> None:
+        """Forget proposed cases that the budget cut off, so that they do not count as tried."""
+        for case in unrun:
+            self._seen.withdraw(case)
+            if recipe := self._pending.pop(case.id)[0]:
+                self.shrinker.again(recipe)
+
+    def adaptive_tier(self) -> dict[str, Any]:
+        return self._restarts.to_json()
+
+    def _take(self, proposals: Iterable[Proposal], count: int, *, own: bool) -> list[Case]:
+        cases = []
+        new = (each for each in proposals if self._seen.is_new(each[1]))
+        for recipe, case in islice(new, count):
+            self._seen.add(case)
+            self._pending[case.id] = recipe, own
+            cases.append(case)
+        return cases
+
+    def _from_offers(self) -> Iterator[Proposal]:
+        while self._offered:
+            recipe, even_if_known = self._offered.popleft()
+            case = render(recipe)
+            wanted = case and case.techniques and case.intent in self._intents
+            if case and wanted and (even_if_known or not self.shrinker.is_known(case)):
+                yield recipe, case
