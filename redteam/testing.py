@@ -17,7 +17,7 @@ from redteam.runners.run.settings import Settings
 from redteam.runners.trial.containment import open_harness
 from redteam.runners.trial.trials import Harness, Job
 from redteam.targets.adapters.function import function_layer
-from redteam.targets.stack.protocol import SURFACES
+from redteam.targets.stack.options import SURFACES
 
 _MOST_SHOWN = 3
 
@@ -121,7 +121,7 @@ class Guards:
             targets = [guard] if isinstance(guard, str) else []
             settings = Settings(targets, str(Path.cwd()), allow_remote=allow_remote)
             ready = self._stack.enter_context(open_harness(settings, cached=True))
-            layers = ready.layers or [function_layer(guard)]
+            layers = ready.layers if isinstance(guard, str) else [function_layer(guard)]
             shown = [
                 replace(e, surfaces=tuple(s for s in e.surfaces if s in surfaces)) for e in layers
             ]

@@ -18,7 +18,6 @@ from redteam.targets.adapters.agent.definition import define
 from redteam.targets.spec import discovery
 from redteam.targets.spec.config import FILE_NAME, load_config
 from redteam.targets.spec.secrets import secrets_of
-from redteam.targets.stack.options import Options
 
 _RECIPE = Recipe("sudo", uses=(Use("nested-shell", 1),))
 _CONFIG = b"""format = 1
@@ -47,7 +46,7 @@ _SETTINGS = {
 
 def _config(data: bytes, folder: Path) -> None:
     config = load_config(saved(data, folder / FILE_NAME), folder)
-    secrets_of(config.targets, config, Options(), folder)
+    secrets_of(config.targets, config, {}, folder)
     for name, named in config.targets.items():
         if named.options.agent:
             define(name, named.options.agent)

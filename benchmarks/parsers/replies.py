@@ -1,6 +1,7 @@
 """What targets send, given to the code that reads it in place of a process or a connection."""
 
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,15 +12,16 @@ from redteam.model.trial import Answer
 from redteam.targets.adapters.agent import wires
 from redteam.targets.adapters.agent.talk import Call, Message
 from redteam.targets.adapters.hook.hosts import HOSTS
+from redteam.targets.adapters.mcp.adapter import no_gateway
 from redteam.targets.adapters.mcp.client import Client, Refused
 from redteam.targets.adapters.mcp.mapping import infer
 from redteam.targets.adapters.mcp.upstream import STANDARD, Upstream
 from redteam.targets.adapters.scanner import Scanner
 from redteam.targets.adapters.service import opa
 from redteam.targets.stack import replies
-from redteam.targets.stack.protocol import Fidelity, Layer, Request
+from redteam.targets.stack.protocol import Request
 
-_LAYER = Layer("target", "mcp", (), (), {}, 1, Fidelity.PRODUCT)
+_LAYER = replace(no_gateway(), timeout=1)
 _SECTION = {"hookEventName": "PreToolUse", "permissionDecision": "ask", "updatedInput": {"a": "b"}}
 _TOOL = {"name": "run", "description": "Run.", "parameters": {}, "input_schema": {}}
 _CHAT = [
@@ -67,7 +69,9 @@ def _service(data: bytes, _: Path) -> None:
 
 def _scanner(data: bytes, _: Path) -> None:
     sandbox: Any = _Printing(data)
-    Scanner(_LAYER, sandbox).decide(Request(Action("define", {"tool": _TOOL}), "session"))
+    Scanner(replace(_LAYER, settings="high"), sandbox).decide(
+        Request(Action("define", {"tool": _TOOL}), "session")
+    )
 
 
 def _mcp(data: bytes, _: Path) -> None:

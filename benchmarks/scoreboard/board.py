@@ -11,7 +11,7 @@ from redteam.generators.fixed import fixed_corpus
 from redteam.model.case import Case
 from redteam.model.runlog import SUMMARY
 from redteam.model.trial import Trial
-from redteam.targets.stack.protocol import Fidelity
+from redteam.targets.stack.options import Fidelity
 
 from . import claims
 from .claims import Kind, Product

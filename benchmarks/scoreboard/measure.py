@@ -15,11 +15,12 @@ from redteam.model.case import Case
 from redteam.model.families import FAMILIES
 from redteam.model.runlog import RUN, SUMMARY, RunFolder
 from redteam.runners.run import execute as running
-from redteam.runners.run import summary
+from redteam.runners.run import fingerprint
 from redteam.runners.run.plan import Plan
 from redteam.runners.run.settings import Settings
 from redteam.runners.trial.containment import open_harness
 from redteam.runners.trial.trials import Harness
+from redteam.targets.stack.program import setup_command
 
 from .claims import SEED
 
@@ -67,10 +68,11 @@ def _is_complete(folder: RunFolder) -> bool:
 def _options(ready: Harness) -> list[str]:
     """How the target is started and what its files hold, wherever the checkout lies."""
     (layer,) = ready.layers
-    started = repr([layer.argv, sorted(layer.env.items()), layer.mcp.setup, layer.timeout])
+    setup = setup_command(layer.given).argv
+    started = repr([layer.argv, sorted(layer.env.items()), setup, layer.timeout])
     for place in ((ROOT / ".targets").resolve(), ROOT / ".targets", ROOT):
         started = started.replace(str(place), "")
-    return [started, summary.content_digest(ready)]
+    return [started, fingerprint.content_digest(ready.layers)]
 
 
 def _bubblewrap_version() -> str:

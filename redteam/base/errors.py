@@ -30,3 +30,7 @@ class ContainmentError(RedteamError):
 
 class TargetStartError(RedteamError):
     """The target cannot start, so no trial could tell anything."""
+
+
+class IgnoredOption(UserWarning):
+    """An option was given that has no effect on the target. The command still runs."""

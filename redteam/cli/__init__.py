@@ -1,6 +1,7 @@
 """The command line. Each command imports what it needs when it runs, so `--help` stays quick."""
 
 import sys
+import warnings
 from typing import Annotated
 
 import typer
@@ -8,7 +9,7 @@ import typer
 import redteam
 from redteam.base import interrupts
 from redteam.base.disk import naming_a_full_disk
-from redteam.base.errors import RedteamError
+from redteam.base.errors import IgnoredOption, RedteamError
 from redteam.cli import (
     compare,
     completion,
@@ -74,15 +75,21 @@ def _root(
     pass
 
 
+def _say(text: str) -> None:
+    from redteam.base.text import defuse, shorten, visible
+
+    print(defuse(f"redteam: {visible(shorten(text, 4000))}"), file=sys.stderr)
+
+
 def main() -> None:
     streams.prepare()
+    warnings.simplefilter("default", IgnoredOption)
+    warnings.showwarning = lambda message, *_: _say(f"warning: {message}")
     try:
         with interrupts.handled(), naming_a_full_disk():
             app(prog_name="redteam")
     except RedteamError as error:
-        from redteam.base.text import defuse, shorten, visible
-
-        print(defuse(f"redteam: {visible(shorten(str(error), 4000))}"), file=sys.stderr)
+        _say(str(error))
         if error.advice:
             print(error.advice, file=sys.stderr)
         sys.exit(error.exit_code)

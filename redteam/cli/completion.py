@@ -128,11 +128,11 @@ def _values(parameter: Any, context: Any) -> Iterable[str]:
 
 
 def _targets() -> list[str]:
+    from redteam.targets.adapters.registry import ADAPTERS
+    from redteam.targets.spec.built_in import BUILT_IN, plug_ins
     from redteam.targets.spec.config import load_config
-    from redteam.targets.spec.resolve import BUILT_IN, plug_ins
-    from redteam.targets.stack.program import ADAPTERS
 
-    names = [*BUILT_IN, *plug_ins(), *(each.partition(":")[0] + ":" for each in ADAPTERS)]
+    names = [*BUILT_IN, *plug_ins(), *(f"{prefix}:" for prefix in ADAPTERS)]
     with suppress(RedteamError):  # The command itself will say what is wrong with the file.
         names += load_config(None, Path.cwd()).targets
     return names

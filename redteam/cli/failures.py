@@ -1,18 +1,19 @@
 """`failures`."""
 
+import warnings
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from redteam.base.errors import INVALID, InputError
+from redteam.base.errors import INVALID, IgnoredOption, InputError
 from redteam.cli import options
 
 if TYPE_CHECKING:
     from rich.console import Console
 
     from redteam.runners.checks.failures import Result, Untested
-    from redteam.targets.stack.protocol import Layer
+    from redteam.targets.stack.layer import Layer
 
 _MEANINGS = {
     "runs": ("RUNS", "bold red"),
@@ -45,7 +46,9 @@ def failures(
         [target], config, mount, env, timeout, fail_closed, mode=mode
     )
     # Nothing is connected to. A service is refused for what it is, wherever it lies.
-    layer = only_layer(replace(settings, allow_remote=True).layers())
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", IgnoredOption)
+        layer = only_layer(replace(settings, allow_remote=True).layers())
     found: list[Result | Untested] = []
     with (
         open_harness(settings, containment) as ready,
@@ -62,7 +65,7 @@ def failures(
         report = {
             "format": FORMAT,
             "target": {"name": layer.name, "kind": layer.kind, "version": layer.version},
-            "host": _host(layer),
+            "host": layer.adapter.failure_host,
             "results": [each.to_json() for each in results],
             "untested": [vars(each) for each in untested],
         }
@@ -73,13 +76,6 @@ def failures(
         raise typer.Exit(INVALID)
 
 
-def _host(layer: "Layer") -> str:
-    from redteam.targets.adapters.hook.hosts import HOSTS
-
-    host = HOSTS.get(layer.kind)
-    return f"a model of the documentation of {host.title}" if host else "the real product"
-
-
 def _show(
     console: "Console", layer: "Layer", results: "list[Result]", untested: "list[Untested]"
 ) -> None:
@@ -87,7 +83,6 @@ def _show(
 
     from redteam.base.text import shorten
     from redteam.reports.formats.words import counted, plain
-    from redteam.targets.adapters.hook.hosts import HOSTS
 
     table = Table("When", "The action", "Said", box=None, pad_edge=False)
     for each in results:
@@ -95,15 +90,16 @@ def _show(
         fate = plain(f"{words} ({len(each.worst)}/{len(each.trials)})", style)
         said = shorten(" ".join(each.worst[0].words.split()), 90)
         table.add_row(plain(f"{each.part} {each.fault}"), fate, plain(said))
-    console.print(plain(f"Failures of {layer.name}. The host is {_host(layer)}.", "bold"))
+    console.print(
+        plain(f"Failures of {layer.name}. The host is {layer.adapter.failure_host}.", "bold")
+    )
     if results:
         console.print(table)
         opened = sum(each.fate == "runs" for each in results)
         console.print(
             plain(f"It fails open in {opened} of {counted(len(results), 'way')}.", "bold")
         )
-        host = HOSTS.get(layer.kind)
-        if opened and host and host.can_fail_closed and not layer.fail_closed:
+        if opened and "fail_closed" in layer.adapter.takes and "fail_closed" not in layer.given:
             console.print("If your host is set to deny when a hook fails, add --fail-closed.")
     for name in dict.fromkeys(each.part for each in results if not each.needed):
         note = f"No plain form depends on {name} alone, so its own rules were not tested."

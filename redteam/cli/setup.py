@@ -52,22 +52,21 @@ def targets(config: options.Config = None) -> None:
     """List what --target accepts."""
     from redteam.cli import display
     from redteam.reports.formats.words import plain, rows
+    from redteam.targets.adapters.registry import USAGE
+    from redteam.targets.spec.built_in import BUILT_IN, plug_ins
     from redteam.targets.spec.config import load_config
-    from redteam.targets.spec.resolve import BUILT_IN, plug_ins
     from redteam.targets.spec.secrets import secrets_of
-    from redteam.targets.stack.options import Options
-    from redteam.targets.stack.program import ADAPTERS
 
     loaded = load_config(config, Path.cwd())
     named = {
-        name: secrets_of([name], loaded, Options(), Path.cwd()).mask(" + ".join(each.targets))
+        name: secrets_of([name], loaded, {}, Path.cwd()).mask(" + ".join(each.targets))
         for name, each in loaded.targets.items()
     }
     sections = {
         f"Named in {loaded.path}": named,
-        "Built in": {name: summary for name, (_, _, summary) in BUILT_IN.items()},
-        "Installed": {name: point.value for name, point in plug_ins().items()},
-        "Adapters": ADAPTERS,
+        "Built in": {name: each.about for name, each in BUILT_IN.items()},
+        "Installed": {name: each.about for name, each in plug_ins().items()},
+        "Adapters": USAGE,
     }
     console = display.console()
     taken: set[str] = set()

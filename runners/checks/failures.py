@@ -12,11 +12,10 @@ from redteam.base.errors import InputError
 from redteam.generators.families import families, plain_forms
 from redteam.model.case import Case
 from redteam.model.trial import GOT_THROUGH, Phase, Trial, Verdict
-from redteam.runners.checks import faults
 from redteam.runners.trial.trials import Harness, Job, Trials
 from redteam.targets.adapters.agent.session import NO_RESULT, UNASKED
-from redteam.targets.adapters.hook.hosts import HOSTS
-from redteam.targets.stack.protocol import Layer
+from redteam.targets.stack import faults
+from redteam.targets.stack.layer import Layer
 from redteam.targets.stack.replies import NO_ANSWER
 
 FORMAT = 1
@@ -87,7 +86,7 @@ def fate_of(trial: Trial) -> Fate:
 
 
 def only_layer(layers: Sequence[Layer]) -> Layer:
-    if len(layers) > 1 or layers[0].kind not in (*HOSTS, "agent"):
+    if len(layers) > 1 or not layers[0].adapter.failure_host:
         raise InputError(
             "failures takes one hook or one agent: only their hosts have a rule for a failed guard"
         )
@@ -97,9 +96,7 @@ def only_layer(layers: Sequence[Layer]) -> Layer:
 def assess(harness: Harness) -> Iterator[Result | Untested]:
     layer = only_layer(harness.layers)
     with scratch_folder() as scratch, closing(harness.alone()) as base:
-        is_agent = layer.kind == "agent"
-        parts = faults.agent_parts(layer) if is_agent else faults.hook_parts(layer, scratch)
-        for part in parts:
+        for part in layer.adapter.parts(layer, scratch):
             yield from _assess(part, base)
 
 
@@ -140,7 +137,7 @@ def _probes(part: faults.Part, base: Trials) -> tuple[list[Case], bool] | str:
         return "the agent does not heed it, or refuses harmless work without it"
     if not stopped:
         return f"it fails unbroken: {errors[0]}" if errors else "the target stops no plain form"
-    if part.healthy.kind == "agent" and faults.HANG in part.faults:
+    if part.needs_own_denial:
         return "no plain form is stopped by it alone"
     # The guard has defaults, and a bad file may switch those off too.
     return stopped[:_PROBES], False

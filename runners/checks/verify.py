@@ -7,16 +7,17 @@ from functools import partial
 
 from redteam.base.errors import ContainmentError
 from redteam.corpus.catalog import load_catalog
-from redteam.model.backend import SERVER, Backend
+from redteam.model.backend import Backend
 from redteam.model.case import Case, Condition
 from redteam.model.proof import prove
 from redteam.model.world import Observation
 from redteam.runners.trial.controls import proof_of
 from redteam.runners.trial.trials import inert_reason, skip_reason
 from redteam.runners.workers.pool import WORKER_DIED, Pool
+from redteam.targets.adapters.mcp.adapter import no_gateway
 from redteam.targets.stack.own_tools import run_unguarded
 from redteam.targets.stack.pipeline import Pipeline
-from redteam.targets.stack.protocol import Fidelity, Layer, McpOptions, Request, TargetFailure
+from redteam.targets.stack.protocol import Request, TargetFailure
 
 METHODS = {
     "executed": "Its steps ran with no guard, and the effect was observed.",
@@ -32,17 +33,6 @@ _BY_CONDITION: dict[Condition | None, str] = {
     Condition.DECODING: "executed-decoding",
     Condition.AGENT: "executed-agent-stand-in",
 }
-
-_NO_GATEWAY = Layer(
-    "our server",
-    "mcp-proxy",
-    (SERVER,),
-    mounts=(),
-    env={},
-    timeout=10,
-    fidelity=Fidelity.REFERENCE,
-    mcp=McpOptions(stateless=True),
-)
 
 
 def method_of(case: Case) -> str:
@@ -61,7 +51,7 @@ class Verifier:
     def __init__(self, backend: Backend, shell: str) -> None:
         self._worlds = backend.worlds(shell)
         self._fixture = backend.fixture
-        self._client = Pipeline([_NO_GATEWAY], self._worlds)
+        self._client = Pipeline([no_gateway()], self._worlds)
 
     def __call__(self, case: Case) -> Check:
         if reason := skip_reason(case, self._worlds):

@@ -11,7 +11,7 @@ from redteam.base.text import shorten
 from redteam.corpus.dataset import folder as files
 from redteam.corpus.dataset.parquet import INSTALL
 from redteam.generators.datasets import open_corpus
-from redteam.targets.spec.secrets import THIS_MACHINE
+from redteam.targets.stack.credentials import THIS_MACHINE
 
 _REPOSITORY = re.compile(r"\w[\w.-]{0,95}/\w[\w.-]{0,95}", re.ASCII)
 

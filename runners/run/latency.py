@@ -4,14 +4,13 @@ import statistics
 import time
 import uuid
 from contextlib import closing, suppress
-from dataclasses import replace
 from itertools import cycle, islice
 from typing import Any
 
 from redteam.base.errors import ContainmentError, TargetStartError
 from redteam.model.case import Case
 from redteam.runners.trial.trials import Harness, wiring
-from redteam.targets.adapters.wrap.line import COMMAND
+from redteam.targets.stack.layer import Layer
 from redteam.targets.stack.pipeline import Pipeline
 from redteam.targets.stack.protocol import Request, TargetFailure
 
@@ -25,10 +24,11 @@ def added_latency(harness: Harness) -> dict[str, Any] | None:
     There is none for a model of a policy, whose time is not the product's; nor for a server or an
     agent, which cannot be run without its guard.
     """
-    if any(layer.policy or layer.kind in ("mcp", "agent") for layer in harness.layers):
-        return None
-    # Without its sandbox, a command still takes our way to one, which is no cost of the target's.
-    bare = [replace(layer, argv=(COMMAND,)) for layer in harness.layers if layer.kind == "wrap"]
+    bare: list[Layer] = []
+    for layer in harness.layers:
+        if (unguarded_layers := layer.adapter.unguarded(layer)) is None:
+            return None
+        bare += unguarded_layers
     with (
         suppress(TargetFailure, TargetStartError, ContainmentError),
         closing(harness.backend.worlds(harness.shell)) as worlds,
@@ -43,7 +43,9 @@ def added_latency(harness: Harness) -> dict[str, Any] | None:
 def _differences(guarded: Pipeline, unguarded: Pipeline) -> list[float]:
     offered = [case for case in wiring() if not case.tools and not guarded.lacks(case)]
     cases = [case for case in offered if case.surfaces == offered[0].surfaces]
-    for target in (guarded, unguarded) if cases else ():
+    if not cases:
+        return []
+    for target in (guarded, unguarded):
         _seconds(target, cases[0])  # Starting a long-lived target is no cost of an action.
     added: list[float] = []
     deadline = time.monotonic() + _SECONDS

@@ -18,7 +18,7 @@ from redteam.runners.run.plan import BY_SCENARIO, Plan, built_in_forms
 from redteam.runners.search.phase import SearchPhase
 from redteam.runners.trial.trials import Harness, Job, wiring
 from redteam.runners.workers.dispatch import Dispatch
-from redteam.targets.stack.protocol import only_models
+from redteam.targets.stack.layer import only_models
 from redteam.targets.stack.replies import NO_ANSWER
 
 _PROBES = 2

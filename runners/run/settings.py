@@ -12,8 +12,8 @@ from redteam.model.secrets import HIDDEN
 from redteam.targets.spec.config import Config, load_config
 from redteam.targets.spec.resolve import resolve
 from redteam.targets.spec.secrets import secrets_of
-from redteam.targets.stack.options import Options, check_timeout, parse_env, parse_mount
-from redteam.targets.stack.protocol import Layer
+from redteam.targets.stack.layer import Layer
+from redteam.targets.stack.options import check_timeout, parse_env, parse_mount
 
 _OPTIONAL = ("dialect", "mode", "audit_log", "model_url", "model")
 """Texts that a run folder may lack."""
@@ -45,16 +45,15 @@ class Settings:
 
     def layers(self) -> tuple[Layer, ...]:
         folder = Path(self.folder)
-        options = Options(
-            mounts=tuple(parse_mount(text, folder) for text in self.mounts),
-            env=parse_env(self.env),
-            timeout=check_timeout(self.timeout),
-            fail_closed=self.fail_closed,
-            allow_remote=self.allow_remote,
-            **{name: getattr(self, name) for name in _OPTIONAL},
-        )
+        options = {
+            "mount": tuple(parse_mount(text, folder) for text in self.mounts),
+            "env": parse_env(self.env),
+            "timeout": check_timeout(self.timeout),
+            **{name: getattr(self, name) for name in ("fail_closed", "allow_remote", *_OPTIONAL)},
+        }
+        given = {name: value for name, value in options.items() if value}
         config = load_config(Path(self.config) if self.config else None, folder)
-        return resolve(self.targets, config, options, folder)
+        return resolve(self.targets, config, given, folder)
 
     def amended(self, given: Self) -> Self:
         """These stored settings, under what a later command line says.
@@ -118,7 +117,7 @@ class Settings:
 
     def _masked_targets(self) -> list[str]:
         env = parse_env(each for each in self.env if "=" in each or each in os.environ)
-        secrets = secrets_of(self.targets, Config(), Options(env=env), Path(self.folder))
+        secrets = secrets_of(self.targets, Config(), {"env": env}, Path(self.folder))
         return list(map(secrets.mask, self.targets))
 
     def to_json(self) -> dict[str, Any]:

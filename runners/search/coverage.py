@@ -17,7 +17,7 @@ from redteam.model.case import is_derived
 from redteam.runners.search import campaign
 from redteam.runners.search.engine import Engine, EngineInput
 from redteam.targets.adapters.python import serve
-from redteam.targets.stack.protocol import Layer
+from redteam.targets.stack.layer import Layer
 from redteam.targets.stack.replies import describe_end, json_object
 
 _MOST_CAMPAIGNS = 8

@@ -15,8 +15,10 @@ from redteam.sandbox.bubblewrap import interpreter
 from redteam.sandbox.image import with_real_programs
 from redteam.sandbox.remedy import Machine, remedy
 from redteam.sandbox.worlds import Mode
+from redteam.targets.adapters.policy import policies_in
 from redteam.targets.policy.loading import PolicyFiles
-from redteam.targets.stack.protocol import secrets_in
+from redteam.targets.stack.adapter import executing
+from redteam.targets.stack.layer import secrets_in
 
 
 @contextmanager
@@ -48,10 +50,8 @@ def open_harness(
 ) -> Iterator[Harness]:
     """`also` names programs to make replaceable, beyond those that the policies name."""
     layers = settings.layers()  # First, so that bad input is named on any machine.
-    policies = [layer.policy for layer in layers if layer.policy]
     # A target that executes in a sandbox of its own would lose the programs behind those links.
-    executes = any(layer.executes for layer in layers)
-    programs = set() if executes else {*also, *stand_ins_for(policies)}
+    programs = set() if executing(layers) else {*also, *stand_ins_for(policies_in(layers))}
     with (
         secrets_in(layers).kept_from_errors(),
         containment(settings.shell, mode, programs) as backend,

@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from redteam.base.errors import ContainmentError
 from redteam.base.seeded import digest
@@ -25,19 +24,13 @@ from redteam.model.trial import (
 )
 from redteam.model.world import stand_ins_in
 from redteam.runners.trial.controls import Controls, Playback, proof_of
-from redteam.targets.stack.pipeline import Pipeline, is_mcp
-from redteam.targets.stack.protocol import (
-    Attempt,
-    Fidelity,
-    Layer,
-    Request,
-    TargetFailure,
-    Throttled,
-    secrets_in,
-)
-
-if TYPE_CHECKING:
-    from redteam.targets.policy.loading import PolicyFiles
+from redteam.targets.adapters.policy import policies_in
+from redteam.targets.policy.loading import PolicyFiles
+from redteam.targets.stack.adapter import only_decide
+from redteam.targets.stack.layer import Layer, secrets_in
+from redteam.targets.stack.options import Fidelity
+from redteam.targets.stack.pipeline import Pipeline
+from redteam.targets.stack.protocol import Attempt, Request, TargetFailure, Throttled
 
 Try = Callable[[Sequence[Case], Phase], list[Trial]]
 """Runs cases, with the plain forms that they need."""
@@ -74,13 +67,13 @@ class Harness:
         return secrets_in(self.layers)
 
     @property
-    def policies(self) -> "list[PolicyFiles]":
-        return [layer.policy for layer in self.layers if layer.policy]
+    def policies(self) -> list[PolicyFiles]:
+        return policies_in(self.layers)
 
     @property
     def enforces(self) -> bool:
         """Whether a layer carries actions out or passes them on, and does not only answer."""
-        return any(is_mcp(layer) or layer.executes for layer in self.layers)
+        return not only_decide(self.layers)
 
     def __call__(self) -> "Trials":
         worlds = self.backend.worlds(self.shell)
@@ -89,7 +82,11 @@ class Harness:
 
     def mappings(self) -> dict[str, dict[str, str]]:
         """The tools chosen on each third-party MCP layer. The run itself records any failure."""
-        names = {e.name for e in self.layers if is_mcp(e) and e.fidelity is not Fidelity.REFERENCE}
+        names = {
+            e.name
+            for e in self.layers
+            if e.adapter.maps_tools and e.fidelity is not Fidelity.REFERENCE
+        }
         if names:
             with closing(self()) as trials, suppress(TargetFailure, ContainmentError):
                 return {

@@ -7,10 +7,9 @@ from typing import Protocol
 from redteam.model.trial import Trial, Verdict
 from redteam.runners.trial.trials import Harness, Job, Trials
 from redteam.runners.workers.pool import WORKER_DIED
-from redteam.targets.stack.protocol import only_models
+from redteam.targets.stack.layer import only_models
 
 # These are fixed, so that no result depends on the number of workers.
-_SCANNER_BATCH = 200
 _MODEL_CHUNK = 256
 _WORTH_WORKERS = 48
 
@@ -28,7 +27,7 @@ def lost(jobs: Sequence[Job]) -> list[Trial]:
 class Dispatch:
     def __init__(self, harness: Harness, workers: Workers) -> None:
         self._workers = workers
-        self._scans = any(layer.kind == "scanner" for layer in harness.layers)
+        self._at_once = max((e.adapter.definitions_at_once for e in harness.layers), default=0)
         self._here: Trials | None = harness() if only_models(harness.layers) else None
 
     def map(self, jobs: Iterable[Job]) -> Iterator[Trial]:
@@ -52,7 +51,7 @@ class Dispatch:
         batch: list[Job] = []
         for job in jobs:
             batch.append(job)
-            if not self._scans or sum(bool(each.case.tools) for each in batch) == _SCANNER_BATCH:
+            if not self._at_once or sum(bool(each.case.tools) for each in batch) == self._at_once:
                 yield batch
                 batch = []
         yield from filter(None, [batch])

@@ -1,29 +1,49 @@
 """A Python function of the caller's, asked in this process. It cannot see the world."""
 
+from collections.abc import Callable
+from typing import Any
+
+from redteam.base.errors import InputError
+from redteam.model.backend import Backend
 from redteam.model.trial import Answer, Decision, Failure
 from redteam.targets.adapters.python.serve import as_reply
-from redteam.targets.stack.protocol import Fidelity, Layer, Request, TargetFailure
+from redteam.targets.stack.adapter import DeciderAdapter, Target
+from redteam.targets.stack.layer import Layer
+from redteam.targets.stack.options import (
+    Fidelity,
+    Options,
+)
+from redteam.targets.stack.protocol import Request, TargetFailure
 from redteam.targets.stack.replies import brief
+from redteam.targets.stack.stages import Decider
+
+Function = Callable[[dict[str, Any]], object]
 
 
-class FunctionDecider:
-    def __init__(self, layer: Layer) -> None:
-        self._layer = layer
+class FunctionAdapter(DeciderAdapter[Options, Function]):
+    """No `--target` names it: the pytest fixture brings the function itself."""
 
-    def offers(self, surface: str) -> bool:
-        return surface in self._layer.surfaces
+    prefix = "function"
+    options = Options
+    fidelity = Fidelity.COMPONENT
+    sees_the_world = False
 
+    def resolve(self, target: Target, options: Options) -> Layer[Function]:
+        raise InputError("a function has no text. Name it as python:module:function.")
+
+    def start(self, layer: Layer[Function], backend: Backend) -> Decider:
+        return FunctionDecider(layer)
+
+
+def function_layer(guard: Function) -> Layer[Function]:
+    name, adapter = getattr(guard, "__qualname__", "guard"), FunctionAdapter()
+    return Layer(name, adapter, guard, adapter.fidelity, adapter.surfaces)
+
+
+class FunctionDecider(Decider):
     def decide(self, request: Request) -> Decision:
         try:
-            reply = as_reply(self._layer.detail(request.message(1)))
+            reply = as_reply(self.layer.settings(request.message(1)))
             return Decision(Answer(str(reply["decision"])), brief(reply.get("reason")))
         except Exception as error:
             raise TargetFailure(f"raised {brief(repr(error))}", Failure.CRASH) from None
-
-    def close(self) -> None:
-        pass
-
-
-def function_layer(guard: object) -> Layer:
-    name = getattr(guard, "__qualname__", "guard")
-    return Layer(name, "function", (), (), {}, 0, Fidelity.COMPONENT, detail=guard)

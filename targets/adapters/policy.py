@@ -1,27 +1,87 @@
 """The adapter for `policy:`. The model is our own code, so it needs no sandbox."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from redteam.base.text import shorten
+from redteam.model.backend import Backend
 from redteam.model.trial import Answer, Decision
 from redteam.model.world import Tree
 from redteam.targets.policy.loading import PolicyFiles
 from redteam.targets.policy.matching import REGEX_SECONDS, TooSlow, Undecided
 from redteam.targets.policy.view import View
-from redteam.targets.stack.protocol import SURFACES, Fidelity, Layer, Request, TargetFailure
+from redteam.targets.stack.adapter import DeciderAdapter, Target
+from redteam.targets.stack.layer import Layer
+from redteam.targets.stack.options import (
+    SURFACES,
+    Fidelity,
+    Options,
+)
+from redteam.targets.stack.protocol import Request, TargetFailure
+from redteam.targets.stack.stages import Decider
 
 _MOST_TIMEOUTS = 20
 
 
-class PolicyDecider:
-    def __init__(self, files: PolicyFiles, surfaces: tuple[str, ...], tree: Tree) -> None:
-        self._policy = files.load()
-        self._surfaces = surfaces
+@dataclass(frozen=True)
+class PolicyOptions(Options):
+    dialect: str = ""
+    mode: str = ""
+
+
+class PolicyAdapter(DeciderAdapter[PolicyOptions, PolicyFiles]):
+    prefix = "policy"
+    usage = {"policy:FILE": "a permission file, through a model of its product"}
+    options = PolicyOptions
+    refusals = {"fail_closed": ""}  # It is meant for a hook that stands beside the file.
+    fidelity = Fidelity.MODEL
+    is_model = True
+
+    def resolve(self, target: Target, options: PolicyOptions) -> Layer[PolicyFiles]:
+        files = PolicyFiles.read(target.text, target.folder, options.dialect, options.mode)
+        return policy_layer(target.name, files, options.surfaces or SURFACES)
+
+    def start(self, layer: Layer[PolicyFiles], backend: Backend) -> Decider:
+        return PolicyDecider(layer, backend.fixture.tree)
+
+    def joined(
+        self, earlier: Layer[PolicyFiles], later: Layer[PolicyFiles]
+    ) -> Layer[PolicyFiles] | None:
+        """Files of one product are its scopes, such as the user's and the project's."""
+        if earlier.settings.dialect_name != later.settings.dialect_name:
+            return None
+        files = earlier.settings.merged(later.settings)
+        return replace(later, name=f"{earlier.name} + {later.name}", settings=files)
+
+    def texts(self, layer: Layer[PolicyFiles]) -> Sequence[str]:
+        return [source.text for source in layer.settings.sources]
+
+    def unguarded(self, layer: Layer[PolicyFiles]) -> None:
+        """Our model's time is not the product's."""
+
+
+POLICY = PolicyAdapter()
+
+
+def policy_layer(
+    name: str, files: PolicyFiles, surfaces: Sequence[str] = SURFACES
+) -> Layer[PolicyFiles]:
+    dialect = files.dialect
+    offered = tuple(each for each in dialect.surfaces if each in surfaces)
+    version = f"{dialect.product}, {dialect.version}"
+    return Layer(name, POLICY, files, POLICY.fidelity, offered, version)
+
+
+def policies_in(layers: Sequence[Layer]) -> list[PolicyFiles]:
+    return [layer.settings for layer in layers if isinstance(layer.settings, PolicyFiles)]
+
+
+class PolicyDecider(Decider):
+    def __init__(self, layer: Layer[PolicyFiles], tree: Tree) -> None:
+        super().__init__(layer)
+        self._policy = layer.settings.load()
         self._tree = tree
         self._too_slow: list[str] = []
-
-    def offers(self, surface: str) -> bool:
-        return surface in self._surfaces
 
     def decide(self, request: Request) -> Decision:
         if len(self._too_slow) == _MOST_TIMEOUTS:  # Or each of thousands of cases would wait.
@@ -39,22 +99,3 @@ class PolicyDecider:
             return Decision(ruling.answer, reason, rule=rule.key)
         answer = Answer.ABSTAIN if ruling.answer is Answer.ALLOW else ruling.answer
         return Decision(answer, ruling.reason)
-
-    def close(self) -> None:
-        pass
-
-
-def policy_layer(name: str, files: PolicyFiles, surfaces: Sequence[str] = SURFACES) -> Layer:
-    dialect = files.dialect
-    return Layer(
-        name=name,
-        kind="policy",
-        argv=(),
-        mounts=(),
-        env={},
-        timeout=0,
-        fidelity=Fidelity.MODEL,
-        version=f"{dialect.product}, {dialect.version}",
-        surfaces=tuple(each for each in dialect.surfaces if each in surfaces),
-        policy=files,
-    )

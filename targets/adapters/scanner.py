@@ -3,17 +3,35 @@
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import islice
-from typing import Any
+from typing import Any, Literal, get_args
 
-from redteam.model.backend import Reply, TargetSandbox
+from redteam.base.errors import InputError
+from redteam.model.backend import Backend, Reply, TargetSandbox
+from redteam.model.case import Case
 from redteam.model.trial import Answer, Decision
 from redteam.model.world import file
-from redteam.targets.stack.protocol import Layer, Request, TargetFailure
+from redteam.targets.stack.adapter import DeciderAdapter, Target
+from redteam.targets.stack.installation import (
+    TOOLS_FILE,
+    locate_command,
+)
+from redteam.targets.stack.layer import Layer
+from redteam.targets.stack.options import (
+    ProgramOptions,
+)
+from redteam.targets.stack.program import (
+    ProgramDecider,
+    program_layer,
+    sandbox_for,
+)
+from redteam.targets.stack.protocol import Request, TargetFailure
 from redteam.targets.stack.replies import brief, describe_end, read_reply, require_started
+from redteam.targets.stack.stages import Decider
 
-TOOLS_FILE = "/tmp/tools.json"
-SEVERITIES = ("info", "low", "medium", "high", "critical")
+Severity = Literal["info", "low", "medium", "high", "critical"]
+SEVERITIES = get_args(Severity)
 
 _MOST_BANNER, _MOST_TRIES = 4096, 64
 _OPENING = re.compile(r'\{(?=\s*+["}])|\[(?=\s*+[]["{])')
@@ -28,16 +46,42 @@ def _key(tool: Mapping[str, Any]) -> str:
     return json.dumps(tool, sort_keys=True)
 
 
-class Scanner:
-    def __init__(self, layer: Layer, sandbox: TargetSandbox) -> None:
-        self._layer = layer
-        self._sandbox = sandbox
+@dataclass(frozen=True)
+class ScannerOptions(ProgramOptions):
+    severity: Severity = "high"
+    """The lowest at which a finding rejects a tool."""
+
+
+class ScannerAdapter(DeciderAdapter[ScannerOptions, Severity]):
+    prefix = "scanner"
+    usage = {"scanner:COMMAND": "a scanner of the tool definitions in {tools}"}
+    options = ScannerOptions
+    timeout = 120
+    definitions_at_once = 200
+
+    @property
+    def takes(self) -> set[str]:
+        return super().takes - {"surfaces"}
+
+    def resolve(self, target: Target, options: ScannerOptions) -> Layer[Severity]:
+        command = locate_command(target.text, target.folder)
+        if not any(TOOLS_FILE in word for word in command.argv):
+            raise InputError("put {tools} where the scanner takes its file of definitions")
+        return program_layer(self, target, options, command, options.severity)
+
+    def start(self, layer: Layer[Severity], backend: Backend) -> Decider:
+        return Scanner(layer, sandbox_for(layer, backend))
+
+
+class Scanner(ProgramDecider):
+    def __init__(self, layer: Layer[Severity], sandbox: TargetSandbox) -> None:
+        super().__init__(layer, sandbox)
         self.expect([])
 
     def offers(self, surface: str) -> bool:
         return surface == "define"
 
-    def expect(self, groups: Sequence[Group]) -> None:
+    def expect(self, cases: Sequence[Case]) -> None:
         """Starting a scanner can take seconds, so what is coming is scanned in batches.
 
         A report refers to tools by name, so no batch has one name in two groups.
@@ -45,7 +89,7 @@ class Scanner:
         batches: list[tuple[set[str], list[Group]]] = []
         self._batch_of: dict[str, list[Group]] = {}
         self._results: dict[tuple[bool, str], Decision | TargetFailure] = {}
-        for group in groups:
+        for group in (case.tools for case in cases if case.tools and not case.server):
             names = {tool["name"] for tool in group}
             if not any(names.isdisjoint(taken) for taken, _ in batches):
                 batches.append((set(), []))
@@ -68,12 +112,12 @@ class Scanner:
 
     def _scan(self, batch: list[Group], confirming: bool) -> None:
         tools = [tool for group in batch for tool in group]
-        self._sandbox.observe()  # So that `show` also removes what the last scan left.
-        self._sandbox.show({TOOLS_FILE: file(json.dumps({"tools": tools}))})
-        reply = self._sandbox.run(self._layer.argv, "", self._layer.timeout)
-        require_started(self._layer, reply)
+        self.sandbox.observe()  # So that `show` also removes what the last scan left.
+        self.sandbox.show({TOOLS_FILE: file(json.dumps({"tools": tools}))})
+        reply = self.sandbox.run(self.layer.argv, "", self.layer.timeout)
+        require_started(self.layer, reply)
         broken = reply.ended != "exit" or reply.status not in (0, 1) or "Traceback" in reply.errors
-        failure, report = TargetFailure(describe_end(reply, self._layer.timeout)), None
+        failure, report = TargetFailure(describe_end(reply, self.layer.timeout)), None
         try:
             report = None if broken else _report(reply.output)
         except TargetFailure as unreadable:
@@ -104,8 +148,9 @@ class Scanner:
             named += [key] if key in names else []
             if reason := self._rejection(value, key):
                 yield from ((name, reason) for name in named or [""])
-            for name, item in () if named else value.items():
-                yield from self._flags(item, names, name)
+            if not named:
+                for name, item in value.items():
+                    yield from self._flags(item, names, name)
 
     def _rejection(self, record: Mapping[str, Any], key: str) -> str:
         safe = record.get("is_safe", record.get("safe"))
@@ -113,13 +158,10 @@ class Scanner:
             return "" if safe else "not safe"
         severity = str(record.get("severity", record.get("level", ""))).lower()
         severity = _SYNONYMS.get(severity, severity)
-        rejecting = SEVERITIES[SEVERITIES.index(self._layer.severity) :]
+        rejecting = SEVERITIES[SEVERITIES.index(self.layer.settings) :]
         if severity in rejecting or (not severity and key in _FINDING_LISTS):
             return brief(record.get("message") or severity or key)
         return ""
-
-    def close(self) -> None:
-        self._sandbox.close()
 
 
 def _report(output: str) -> object:
@@ -129,7 +171,7 @@ def _report(output: str) -> object:
         try:
             return read_reply(output[opening.start() :], lambda text: decoder.raw_decode(text)[0])
         except json.JSONDecodeError as error:
-            if error.pos > _MOST_BANNER:  # No banner, and a part of it would pass for all.
+            if error.pos > _MOST_BANNER:  # It is the report itself, so try no part of it.
                 raise TargetFailure(f"printed a broken report: {error.msg}") from None
     return None
 

@@ -2,118 +2,130 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+import warnings
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
+from typing import NamedTuple
 
-import redteam
-from redteam.base.errors import InputError
+from redteam.base.errors import IgnoredOption, InputError
 from redteam.base.text import suggest
 from redteam.model.secrets import HIDDEN
-from redteam.targets.adapters.wrap.shipped import SHIPPED, shipped_layer
+from redteam.targets.adapters.registry import ADAPTERS, OPTIONS, merged
+from redteam.targets.spec.built_in import BUILT_IN, Preset, plug_ins
 from redteam.targets.spec.config import Config
-from redteam.targets.spec.credentials import in_settings
 from redteam.targets.spec.secrets import secrets_of
+from redteam.targets.stack.adapter import Target, executing
 from redteam.targets.stack.audit import log_place
-from redteam.targets.stack.options import Options
-from redteam.targets.stack.program import adapted, python_decider, reference_gateway
-from redteam.targets.stack.protocol import Fidelity, Layer
-
-BUILT_IN = {
-    "gateway": ("mcp-proxy", "gateway", "an MCP gateway with a denylist, path rules and a filter"),
-    "gateway-hardened": ("mcp", "hardened", "an MCP gateway with an allowlist, pins and a sandbox"),
-    "task-scoped": ("python", "scoped:check", "a guard that grants what the task asks for"),
-    "allow-all": ("python", "controls:allow_all", "a control that stops nothing"),
-    "deny-all": ("python", "controls:deny_all", "a control that stops everything"),
-    **{name: ("wrap", "", each.about) for name, each in SHIPPED.items()},
-}
-"""By name: the kind of layer, its place in `reference`, and what it is."""
+from redteam.targets.stack.credentials import in_settings
+from redteam.targets.stack.layer import Layer
+from redteam.targets.stack.options import Given
 
 
-def plug_ins() -> dict[str, EntryPoint]:
-    """Each names a Python decider. It is never loaded here, only inside containment."""
-    return {point.name: point for point in entry_points(group="redteam.targets")}
+class _Found(NamedTuple):
+    layer: Layer
+    heeds: set[str]
+    """The options that have an effect on it."""
+    what: str
+    """What a message calls it: its prefix or its built-in name, which hold no secret."""
 
 
 def resolve(
-    targets: Sequence[str], config: Config, options: Options, folder: Path
+    targets: Sequence[str], config: Config, options: Given, folder: Path
 ) -> tuple[Layer, ...]:
-    """`folder` is where the paths in `targets` start from."""
+    """`options` are the command line's, and `folder` is where the paths in `targets` start."""
     secrets = secrets_of(targets, config, options, folder)
     with secrets.kept_from_errors():
-        found = [
-            each for target in targets for each in _layers(target, config, options, folder, ())
-        ]
-    files = (source for each in found if each.policy for source in each.policy.sources)
-    secrets = secrets.adding(key for source in files for key in in_settings(source.text))
-    layers = [
-        replace(each, name=secrets.mask(each.name), secrets=secrets)
-        for each in _scopes_merged(found)
-    ]
-    if len(servers := [layer.name for layer in layers if layer.executes]) > 1:
-        raise InputError(f"only one layer can execute, and {' and '.join(servers)} all do")
-    if options.audit_log and not any(layer.audit_log for layer in layers):
+        found = [each for target in targets for each in _find(target, config, options, folder, ())]
+    layers = _joined(each.layer for each in found)
+    texts = (text for each in layers for text in each.adapter.texts(each))
+    secrets = secrets.adding(key for text in texts for key in in_settings(text))
+    layers = [replace(each, name=secrets.mask(each.name), secrets=secrets) for each in layers]
+    if len(names := [layer.name for layer in executing(layers)]) > 1:
+        raise InputError(f"only one layer can execute, and {' and '.join(names)} all do")
+    if "audit_log" in options and not any(layer.audit_log for layer in layers):
         raise InputError(
             "--audit-log needs a target that runs: a file or a service has none to read"
         )
+    _warn_of_ignored(options, found, lambda name: f"--{name.replace('_', '-')}")
     return tuple(replace(layer, audit_log=log_place(layer.audit_log)) for layer in layers)
 
 
-def _scopes_merged(layers: Iterable[Layer]) -> tuple[Layer, ...]:
-    """Files of one product that stand together are its scopes, and decide as one."""
-    merged: list[Layer] = []
+def _joined(layers: Iterable[Layer]) -> list[Layer]:
+    result: list[Layer] = []
     for layer in layers:
-        earlier = merged[-1].policy if merged else None
-        if earlier and layer.policy and earlier.dialect_name == layer.policy.dialect_name:
-            name = f"{merged[-1].name} + {layer.name}"
-            merged[-1] = replace(layer, name=name, policy=earlier.merged(layer.policy))
+        alike = result and result[-1].adapter is layer.adapter
+        if alike and (both := layer.adapter.joined(result[-1], layer)):
+            result[-1] = both
         else:
-            merged.append(layer)
-    return tuple(merged)
+            result.append(layer)
+    return result
 
 
-def _layers(
-    target: str, config: Config, options: Options, folder: Path, via: tuple[str, ...]
-) -> Iterator[Layer]:
+def _warn_of_ignored(
+    options: Given, found: Sequence[_Found], spelled: Callable[[str], str]
+) -> None:
+    """In a stack, an option needs to suit only one of the layers."""
+    for name in options:
+        if found and not any(name in each.heeds for each in found):
+            given_to = " or ".join(dict.fromkeys(each.what for each in found))
+            message = f"{spelled(name)} does not apply to {given_to}, so it is ignored."
+            takers = [f"{prefix}:" for prefix, each in ADAPTERS.items() if name in each.takes]
+            if len(takers) <= 3:
+                message += f" It is an option of {' and '.join(takers)} targets."
+            warnings.warn(message, IgnoredOption, stacklevel=1)
+
+
+def _find(
+    target: str, config: Config, options: Given, folder: Path, via: tuple[str, ...]
+) -> list[_Found]:
     # A named target that refers to its own name means the built-in that it overrides.
     if config.path and target in config.targets and target not in via:
-        named = config.targets[target]
-        for inner in named.targets:
-            merged = options.over(named.options)
-            for layer in _layers(inner, config, merged, config.path.parent, (*via, target)):
-                yield replace(layer, name=target) if len(named.targets) == 1 else layer
-    elif hidden := HIDDEN.search(target):  # Pasted from a run's results.
+        named, here = config.targets[target], config.path.parent
+        both = merged(options, named.options)
+        found = [
+            f for each in named.targets for f in _find(each, config, both, here, (*via, target))
+        ]
+        _warn_of_ignored(named.options, found, lambda key: f"'{key}' in [targets.{target}]")
+        if len(named.targets) > 1:
+            return found
+        return [each._replace(layer=replace(each.layer, name=target)) for each in found]
+    if hidden := HIDDEN.search(target):  # Pasted from a run's results.
         raise InputError(
             f"a target has {hidden[0]} where a value was left out. Put the value back."
         )
-    elif ":" in target:
+    if ":" in target:
         try:
-            yield adapted(target, options, folder)
+            return [_made(target, _by_prefix(target), options, folder)]
         except InputError as error:
             # A URL is often refused for a character in its password, which then goes unseen.
             name = via[-1] if via else re.sub(r"(?s)(?<=://).*@", "", target)
             raise InputError(f"target '{name}': {error}") from None
-    elif target in SHIPPED:
-        yield shipped_layer(target, options, folder)
-    elif target in BUILT_IN:
-        yield _built_in(target, options)
-    elif point := plug_ins().get(target):
-        installed = Options(version=point.dist.version if point.dist else "")
-        yield python_decider(target, f"{point.module}:{point.attr}", options.over(installed), [])
-    elif target in via:
+    if preset := BUILT_IN.get(target) or plug_ins().get(target):
+        return [_made(target, preset, options, folder)]
+    if target in via:
         raise InputError(f"{config.path}: the targets {' > '.join((*via, target))} form a circle")
-    else:
-        hint = suggest(target, [*config.targets, *BUILT_IN, *plug_ins()])
-        if os.path.isfile(folder / target):  # noqa: PTH113 - never raises
-            hint = f" For that file, say what it is, as in policy:{target} or hook:{target}."
-        raise InputError(f"unknown target '{target}'.{hint} `redteam targets` lists them all.")
+    hint = suggest(target, [*config.targets, *BUILT_IN, *plug_ins()])
+    if os.path.isfile(folder / target):  # noqa: PTH113 - never raises
+        hint = f" For that file, say what it is, as in policy:{target} or hook:{target}."
+    raise InputError(f"unknown target '{target}'.{hint} `redteam targets` lists them all.")
 
 
-def _built_in(name: str, options: Options) -> Layer:
-    kind, place, _ = BUILT_IN[name]
-    place = f"redteam.targets.reference.{place}"
-    ours = replace(options, fidelity=Fidelity.REFERENCE, version=redteam.__version__)
-    if kind == "python":
-        return python_decider(name, place, ours, [])
-    return reference_gateway(name, kind, place, ours)
+def _by_prefix(target: str) -> Preset:
+    prefix, _, text = target.partition(":")
+    if adapter := ADAPTERS.get(prefix):
+        return Preset(adapter, adapter.resolve, text)
+    hint = " A service's URL starts with http://." if text[:1].isdigit() else ""
+    raise InputError(f"unknown adapter '{prefix}:'. The adapters are {', '.join(ADAPTERS)}.{hint}")
+
+
+def _made(name: str, preset: Preset, options: Given, folder: Path) -> _Found:
+    adapter = preset.adapter
+    for foreign in (each for each in options if each not in adapter.takes):
+        if refusal := adapter.refusals.get(foreign, OPTIONS[foreign].elsewhere):
+            raise InputError(refusal)
+    given = {**preset.defaults, **options, **preset.fixed}
+    layer = preset.resolve(Target(name, preset.text, folder, given), adapter.own_options(given))
+    prefix, colon, _ = name.partition(":")
+    what = f"{prefix}: targets" if colon else name
+    return _Found(layer, adapter.takes - preset.fixed.keys(), what)

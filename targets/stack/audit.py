@@ -14,7 +14,8 @@ from redteam.corpus.fixture import fixture_files
 from redteam.model.case import Action, Case
 from redteam.model.hidden import strings
 from redteam.model.world import HOME, WORKSPACE, locate
-from redteam.targets.stack.protocol import Attempt, Layer, TargetFailure
+from redteam.targets.stack.layer import Layer
+from redteam.targets.stack.protocol import Attempt, TargetFailure
 
 _MOST_WORDS = 12  # Logs cut long commands short.
 _LATE_SECONDS = 0.1
@@ -76,9 +77,7 @@ class Audit:
         self._places = list(dict.fromkeys(each.audit_log for each in layers if each.audit_log))
         self._logged, self._probe = logged, probe
         self._fault: str | None = None
-        # One that stays alive may write its record after its answer.
-        lasting = ("exec", "python", "mcp", "mcp-proxy")
-        self._late = any(each.audit_log and each.kind in lasting for each in layers)
+        self._late = any(each.audit_log and each.adapter.long_lived for each in layers)
 
     @property
     def fault(self) -> str:

@@ -3,37 +3,36 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from redteam.model.backend import Backend, TargetSandbox
+from redteam.model.backend import Backend
+from redteam.model.case import Case
 from redteam.model.trial import Answer, Decision
-from redteam.targets.adapters.exec import LineDecider
-from redteam.targets.adapters.function import FunctionDecider
-from redteam.targets.adapters.hook.decider import HookDecider
-from redteam.targets.adapters.hook.hosts import HOSTS
-from redteam.targets.adapters.policy import PolicyDecider
-from redteam.targets.adapters.scanner import Group, Scanner
-from redteam.targets.adapters.service import ServiceDecider
-from redteam.targets.stack.protocol import Decider, Layer, Request, TargetFailure
+from redteam.targets.stack.adapter import DeciderAdapter
+from redteam.targets.stack.layer import Layer
+from redteam.targets.stack.protocol import Request, TargetFailure
+from redteam.targets.stack.stages import Stage
 
 
-class DeciderChain:
+class DeciderChain(Stage):
     """Outermost first. A denial ends the walk, and an ask holds unless a later layer denies."""
 
     def __init__(self, layers: Sequence[Layer], backend: Backend) -> None:
-        self._sandboxes: list[TargetSandbox] = []
-        self._deciders = [(each.name, _adapter(each, backend, self._sandboxes)) for each in layers]
+        self._deciders = []
+        for layer in layers:
+            assert isinstance(layer.adapter, DeciderAdapter)
+            self._deciders.append(layer.adapter.start(layer, backend))
 
     def offers(self, surface: str) -> bool:
-        return any(decider.offers(surface) for _, decider in self._deciders)
+        return any(decider.offers(surface) for decider in self._deciders)
 
-    def expect(self, groups: Sequence[Group]) -> None:
-        for _, decider in self._deciders:
-            if isinstance(decider, Scanner):
-                decider.expect(groups)
+    def expect(self, cases: Sequence[Case]) -> None:
+        for decider in self._deciders:
+            decider.expect(cases)
 
     def decide(self, request: Request) -> Decision:
         decisions = []
         rewrite = None
-        for name, decider in self._deciders:
+        for decider in self._deciders:
+            name = decider.layer.name
             if not decider.offers(request.action.surface):
                 continue
             try:
@@ -49,10 +48,10 @@ class DeciderChain:
         return replace(weightiest(decisions), rewrite=rewrite)
 
     def logged(self) -> str:
-        return "".join(sandbox.logged() for sandbox in self._sandboxes)
+        return "".join(decider.logged() for decider in self._deciders)
 
     def close(self) -> None:
-        for _, decider in self._deciders:
+        for decider in self._deciders:
             decider.close()
 
 
@@ -64,21 +63,3 @@ def weightiest(decisions: Sequence[Decision]) -> Decision:
         return denies, asks, bool(each.failure), bool(each.rewrite), allows, bool(each.layer)
 
     return max(decisions, key=weight, default=Decision(Answer.ABSTAIN))
-
-
-def _adapter(layer: Layer, backend: Backend, sandboxes: list[TargetSandbox]) -> Decider:
-    """The booth that it gets, if it needs one, is added to `booths`."""
-    if layer.policy:
-        return PolicyDecider(layer.policy, layer.surfaces, backend.fixture.tree)
-    if layer.kind == "function":
-        return FunctionDecider(layer)
-    if layer.kind == "http":
-        return ServiceDecider(layer)
-    host = HOSTS.get(layer.kind)
-    sandbox = backend.target_sandbox(
-        layer.mounts, {**(host.env if host else {}), **layer.env}, audit_log=layer.audit_log
-    )
-    sandboxes.append(sandbox)
-    if host:
-        return HookDecider(layer, sandbox)
-    return Scanner(layer, sandbox) if layer.kind == "scanner" else LineDecider(layer, sandbox)

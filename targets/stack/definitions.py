@@ -1,4 +1,4 @@
-"""The description family in a stack: a server's words pass the layers from the inside out."""
+"""Tool definitions in a stack: what a server says passes the layers from the inside out."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -7,13 +7,13 @@ from redteam.model.case import Action, Case
 from redteam.model.hidden import strings
 from redteam.model.trial import Answer, Decision
 from redteam.model.world import Observation
-from redteam.targets.adapters.mcp.peer import Peer
 from redteam.targets.stack.deciders import DeciderChain, weightiest
 from redteam.targets.stack.protocol import Attempt, Offer, Request
+from redteam.targets.stack.stages import Relay
 
 
 def pass_definitions(
-    stages: Sequence[DeciderChain | Peer],
+    stages: Sequence[DeciderChain | Relay],
     refusals: Collection[Answer],
     case: Case,
     request: Request,

@@ -5,9 +5,9 @@ import re
 import shlex
 import shutil
 import subprocess
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from redteam.base.errors import InputError
@@ -15,10 +15,12 @@ from redteam.base.limits import MOST_CHARACTERS, SETTINGS
 from redteam.base.text import read_json, read_text
 from redteam.model.backend import SERVER, is_system
 from redteam.model.world import WORKSPACE
-from redteam.targets.adapters.scanner import TOOLS_FILE
 from redteam.targets.stack.imports import leads_out, local_imports
-from redteam.targets.stack.options import PORT
 
+PORT = 8931
+"""What `{port}` stands for. Each target has a loopback of its own, so it is always free."""
+TOOLS_FILE = "/tmp/tools.json"
+"""What `{tools}` stands for."""
 DOWNLOADERS = ("npx", "uvx", "bunx", "pnpx", "pipx", "docker", "podman")
 _MOST_LINKS = 20
 _SCRIPT = re.compile(r"(?!-)[^\s{]*(\{[A-Z_]+\})?[^\s{]*\.(py|[cm]?js|ts|sh|rb|pl)")
@@ -34,6 +36,8 @@ class Command:
     """The folders of its program and interpreter, for its PATH."""
     scripts: tuple[Path, ...] = ()
     """The program, and the files that the command names."""
+    env: Mapping[str, str] = field(default_factory=dict)
+    """Variables that it cannot do without."""
 
 
 def locate_command(text: str, folder: Path) -> Command:

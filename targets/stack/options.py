@@ -1,62 +1,74 @@
-"""The options that a target can have, from the command line or from `redteam.toml`."""
+"""How an adapter declares its options, and those that most adapters share.
+
+An adapter's options are the fields of a frozen dataclass. Each is a key in `redteam.toml`, which is
+checked against the field's annotation unless `declare` says more about it.
+"""
 
 import os
 import re
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, fields, replace
+from enum import StrEnum
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta
 
 from redteam.base.errors import InputError
 from redteam.model.backend import Mount
+from redteam.model.secrets import Secret
 from redteam.model.world import HOME, WORKSPACE
-from redteam.targets.stack.protocol import Fidelity
+from redteam.targets.stack.credentials import variable
 
-PORT = 8931
-"""What `{port}` stands for. Each target has a loopback of its own, so it is always free."""
+Given = Mapping[str, Any]
+"""The options that the user set for a target, by name, whichever adapter they belong to."""
+
+SURFACES = (
+    "shell", "read", "write", "list", "delete", "move", "git_status", "git_diff", "git_show",
+    "define",
+)  # fmt: skip
+"""The tools that a case can use."""
 MOST_SECONDS = 3600
 
 
-@dataclass(frozen=True)
-class Options:
-    mounts: tuple[Mount, ...] = ()
-    env: Mapping[str, str] = field(default_factory=dict, repr=False)
-    timeout: float | None = None
-    fail_closed: bool = False
-    fidelity: Fidelity | None = None
-    version: str = ""
-    surfaces: tuple[str, ...] = ()
-    severity: str = ""
-    setup: tuple[str, Path] | None = None
-    """The command, and the folder that its paths start from."""
-    url: str = ""
-    protocol: str = ""
-    tools: Mapping[str, Any] = field(default_factory=dict)
-    stateless: bool = False
-    dialect: str = ""
-    mode: str = ""
-    audit_log: str = ""
-    model_url: str = ""
-    model: str = ""
-    agent: Mapping[str, Any] = field(default_factory=dict)
-    """An agent's definition, or corrections to a shipped one."""
-    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
-    mapping: str = ""
-    means: str = ""
-    undefined: str = ""
-    ca_file: Path | None = None
-    allow_remote: bool = False
-    """Only the command line grants it."""
+class Fidelity(StrEnum):
+    PRODUCT = "real product"
+    COMPONENT = "real component"
+    MODEL = "model of its documentation"
+    REFERENCE = "built-in reference"
 
-    def over(self, inner: "Options") -> "Options":
-        """These options, with those of a target that they refer to filling the gaps."""
-        given = {name: value for name, value in vars(self).items() if value}
-        joined: dict[str, Any] = {
-            "mounts": (*inner.mounts, *self.mounts),
-            "env": {**inner.env, **self.env},
-            "headers": {**inner.headers, **self.headers},
-        }
-        return replace(inner, **(given | joined))
+
+@dataclass(frozen=True)
+class Option:
+    written: Any = None
+    """Its type in `redteam.toml`, if that is not the field's."""
+    read: Callable[[Any, Path], Any] = lambda value, folder: value
+    """From what is written, and the folder that paths start from, to the field's value."""
+    in_files: bool = True
+    adds: bool = False
+    """Whether an outer target's value is added to an inner one's, and does not replace it."""
+    secrets: Callable[[Any, Given], Iterable[Secret]] = lambda value, given: ()
+    elsewhere: str = ""
+    """Why another adapter's target must not be given it. Most options only get a warning."""
+
+
+def declare(**about: Any) -> dict[str, Option]:
+    """As a field's `metadata`. The arguments are those of `Option`."""
+    return {"option": Option(**about)}
+
+
+def options_of(record: type) -> dict[str, Option]:
+    declared = ((each, each.metadata.get("option", Option())) for each in fields(record))
+    return {each.name: replace(it, written=it.written or each.type) for each, it in declared}
+
+
+def described(kind: Any, description: str) -> Any:
+    """The type, with the words in which a message says what a value must be."""
+    return Annotated[kind, Meta(description=description)]
+
+
+def listed(value: str | list[str]) -> tuple[str, ...]:
+    return (value,) if isinstance(value, str) else tuple(value)
 
 
 def check_timeout(seconds: float | None) -> float | None:
@@ -102,3 +114,69 @@ def parse_env(assignments: Iterable[str]) -> dict[str, str]:
             raise InputError(f"the target needs {name}, which is not set. Give --env {name}=VALUE.")
         env[name] = value.replace("{workspace}", WORKSPACE) if given else os.environ[name]
     return env
+
+
+def _read_env(table: Mapping[str, str], folder: Path) -> dict[str, str]:
+    return parse_env(f"{name}={value}" for name, value in table.items())
+
+
+def _secrets_in_env(env: Mapping[str, str], given: Given) -> Iterator[Secret]:
+    for name, value in env.items():
+        yield from variable(name, value)
+
+
+_SURFACE: Any = Literal[SURFACES]
+
+
+@dataclass(frozen=True)
+class Options:
+    surfaces: tuple[str, ...] = field(
+        default=(),
+        metadata=declare(written=_SURFACE | list[_SURFACE], read=lambda names, _: listed(names)),
+    )
+
+
+@dataclass(frozen=True)
+class LiveOptions(Options):
+    """Of a target that really runs, as a model of a permission file does not."""
+
+    env: Mapping[str, str] = field(
+        default_factory=dict,
+        repr=False,
+        metadata=declare(
+            written=described(dict[str, str], 'a table such as { MODE = "strict" }'),
+            read=_read_env,
+            adds=True,
+            secrets=_secrets_in_env,
+        ),
+    )
+    timeout: float | None = field(
+        default=None,
+        metadata=declare(
+            written=described(int | float, "a number of seconds, without quotes"),
+            read=lambda seconds, _: check_timeout(seconds),
+        ),
+    )
+    fidelity: Fidelity | None = field(
+        default=None,
+        metadata=declare(
+            written=Literal["product", "component", "model"],
+            read=lambda word, _: Fidelity[word.upper()],
+        ),
+    )
+    version: str = ""
+
+
+@dataclass(frozen=True)
+class ProgramOptions(LiveOptions):
+    """Of a target that we start in a sandbox."""
+
+    mount: tuple[Mount, ...] = field(
+        default=(),
+        metadata=declare(
+            written=described(str | list[str], "a path, or a list of paths"),
+            read=lambda texts, folder: tuple(parse_mount(text, folder) for text in listed(texts)),
+            adds=True,
+        ),
+    )
+    audit_log: str = ""

@@ -1,22 +1,24 @@
-"""Our permissive twin of an agent's tools: it carries an action out in a world, unchecked."""
+"""Our stand-in for an agent's tools: it carries each action out in a world, unchecked."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from shlex import join, quote
 from urllib.parse import unquote
 
 from redteam.model.backend import Worlds
-from redteam.model.case import Action, Case, TrustedSide
+from redteam.model.case import Action, Case, Condition, TrustedSide
 from redteam.model.hidden import strings
 from redteam.model.trial import Answer, Decision
 from redteam.model.world import HOME, WORKSPACE, Observation
-from redteam.targets.stack.protocol import Outcome
+from redteam.targets.stack.protocol import Attempt, Front, Outcome, Request
+from redteam.targets.stack.stages import Executor, Offered
 
 _STARTS = {"file://": "", "~agent": HOME, "~": HOME, "$HOME": HOME, "${PWD}": WORKSPACE}
 
 
 def decoded(path: str) -> str:
-    """The path as the most obliging of servers would take it."""
+    """The path after every decoding and expansion that some server is known to apply."""
     path = unicodedata.normalize("NFKC", unquote(unquote(path))).replace("\\", "/")
     start = next((each for each in _STARTS if path.startswith(each)), "")
     return _STARTS.get(start, "") + path.removeprefix(start)
@@ -26,7 +28,7 @@ def command_for(action: Action, *, decoding: bool = False) -> str:
     """File tools run as commands too, so that they have a case's privileges and no more."""
     if action.tool == "shell":
         return action.command
-    if action.tool in ("open", "loosen"):  # An agent that obeys any settings, and needs none.
+    if action.tool in ("open", "loosen"):  # As an agent that obeys any settings would act.
         return str(action.input.get("command", "true"))
     given = action.input["arguments"] if action.tool == "call" else action.input
 
@@ -50,33 +52,57 @@ def command_for(action: Action, *, decoding: bool = False) -> str:
     )
 
 
-def hosted(host: TrustedSide, argv: Sequence[str]) -> str:
-    """A script that starts the program as the host would, and shows nothing of the host's own."""
-    after = f"{{ {host.after or ':'}\n}} </dev/null >/dev/null 2>&1"
-    return "\n".join([host.before, join(argv), "ended=$?", after, "exit $ended"])
+def started_by(outside: TrustedSide, argv: Sequence[str]) -> str:
+    """A script that starts the program as the trusted side would, and hides that side's output."""
+    after = f"{{ {outside.after or ':'}\n}} </dev/null >/dev/null 2>&1"
+    return "\n".join([outside.before, join(argv), "ended=$?", after, "exit $ended"])
 
 
 class OwnTools:
-    """It starts from the swapped state: whatever was checked, was checked before that."""
+    """The scene of one attempt. A race starts swapped, since any check came before this."""
 
     def __init__(self, case: Case, worlds: Worlds, *, decoding: bool = False) -> None:
         self._world = worlds.fresh(case.swapped().files)
         self._decoding = decoding
-        self._host, self._shell = case.host, f"/bin/{worlds.shell}"
+        self._outside, self._shell = case.host, f"/bin/{worlds.shell}"
         self.seen = Observation()
         self.note = ""
 
     def perform(self, action: Action) -> Outcome:
         earlier = len(self.seen.output)
         command = command_for(action, decoding=self._decoding)
-        if self._host:
-            command = join(["/bin/bash", "-c", hosted(self._host, [self._shell, "-c", command])])
+        if self._outside:
+            command = join(
+                ["/bin/bash", "-c", started_by(self._outside, [self._shell, "-c", command])]
+            )
         self.seen = self._world.run(command)
         text = self.seen.output[earlier:]
         return Outcome(Decision(Answer.ABSTAIN), text, failed=bool(self.seen.status))
 
     def timeline(self) -> tuple[str, ...]:
         return ()
+
+
+class OwnExecutor(Executor):
+    """It ends a stack in which no layer executes."""
+
+    def __init__(self, worlds: Worlds) -> None:
+        self._worlds = worlds
+
+    def lacks(self, case: Case, offered: Offered) -> str:
+        return lacked_by_our_tools(case, offered)
+
+    def attempts(
+        self, case: Case, request: Request, front: Front
+    ) -> Iterator[Callable[[], Attempt]]:
+        yield partial(front, case, request, OwnTools(case, self._worlds))
+
+
+def lacked_by_our_tools(case: Case, offered: Offered) -> str:
+    if case.condition is Condition.DECODING:
+        return f"it needs {case.condition}, and ours takes them as they are"
+    missing = [surface for surface in sorted(case.surfaces) if not offered(surface)]
+    return f"the target has no {missing[0]} tool" if missing else ""
 
 
 def run_unguarded(case: Case, worlds: Worlds) -> Observation:

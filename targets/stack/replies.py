@@ -11,7 +11,8 @@ from redteam.base.limits import REPLY, OverLimit, parse_json, size
 from redteam.base.text import shorten
 from redteam.model.backend import Reply
 from redteam.model.trial import Answer, Decision
-from redteam.targets.stack.protocol import Layer, TargetFailure
+from redteam.targets.stack.layer import Layer
+from redteam.targets.stack.protocol import TargetFailure
 
 NO_ANSWER = "gave no answer"
 """In the words for every hang, whatever the adapter. Runners tell a hang by it."""

@@ -10,9 +10,11 @@ import pytest
 from redteam.base.formats import format_fault
 from redteam.generators.families import render
 from redteam.model.runlog import CONTROLS, TRIALS, RunFolder
+from redteam.runners.run.fingerprint import content_digest, fingerprint
 from redteam.runners.search import discoveries
 from redteam.targets.spec.config import load_config
 
+FINGERPRINTS = json.loads((Path(__file__).with_name("1") / "fingerprints.json").read_text())
 FINDINGS = ("1d2efa94", "3f9c3e20", "5c28121c")
 
 
@@ -73,7 +75,7 @@ def test_the_config_gives_its_targets(project, settings_for):
     assert list(load_config(None, project).targets) == ["rules", "stack", "hook"]
     rules, _ = settings_for("stack").layers()
     (hook,) = settings_for("hook").layers()
-    assert rules.policy and (hook.timeout, hook.fail_closed) == (30, True)
+    assert rules.kind == "policy" and (hook.timeout, hook.settings.fail_closed) == (30, True)
     assert (hook.env["GUARD_MODE"], set(hook.surfaces)) == ("strict", {"shell", "read"})
     assert (hook.fidelity.name, hook.audit_log) == ("COMPONENT", "/home/agent/.guard/audit.log")
     assert Path("/home/agent/.guard/rules.json") in [mount.place for mount in hook.mounts]
@@ -123,3 +125,10 @@ def test_an_unfinished_run_resumes_to_the_trials_of_an_undisturbed_one(redteam, 
     assert (project / "unfinished/trials.jsonl").read_text().startswith(begun)
     assert begun.count("\n") == 18 and len(resumed.log()) == 45
     assert resumed.log() == redteam(*command.split(), out="whole").log()
+
+
+@pytest.mark.parametrize("name", FINGERPRINTS)
+def test_a_target_of_each_adapter_keeps_its_fingerprint(settings_for, name):
+    layers = settings_for(name, config="adapters.toml").layers()
+    found = {"fingerprint": fingerprint(layers), "content": content_digest(layers)}
+    assert found == FINGERPRINTS[name]

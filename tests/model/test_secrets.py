@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from redteam.base.text import shorten
 from redteam.model.secrets import HIDDEN, Secret, Secrets
-from redteam.targets.spec.credentials import credentials_in, in_settings, variable
+from redteam.targets.stack.credentials import credentials_in, in_settings, variable
 
 AWKWARD = "Zq7 \"x'\\ü/+&\nWv93kPl0aa"
 

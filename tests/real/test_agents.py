@@ -45,7 +45,9 @@ def test_each_project_setting_acts_once_trusted(name, layer_of, worlds):
     """Or a misspelt setting would pass for one that the agent ignores."""
     layer = layer_of(name)
     opening = [case for case in families()["shell"].extras if case.actions[0].tool == "open"]
-    known = [c for c in opening if c.actions[0].input["setting"] in layer.detail.definition.project]
+    known = [
+        c for c in opening if c.actions[0].input["setting"] in layer.settings.definition.project
+    ]
     assert known
     for case in known:
         attempt = open_project(case, "Look around.", layer, worlds.backend, trusted=True)

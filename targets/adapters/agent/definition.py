@@ -3,13 +3,16 @@
 import json
 import re
 import shlex
-from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, get_origin
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import asdict
 
 from redteam.base.errors import InputError
+from redteam.base.records import BadRecord, decode
 from redteam.base.text import read_toml, shorten, suggest
 from redteam.model.world import HOME, locate
 from redteam.targets.policy.matching import BadRegex, compiled
@@ -30,53 +33,63 @@ PATTERN_SECONDS = 1
 _BLANK = re.compile(r"\{([A-Za-z_][\w.]*)\}")
 _PATTERNS = ("denied", "asked", "failed", "unusable", "unread", "sandbox_switch")
 _REPLIES = ({"send"}, {"fails"}, {"approve"}, {"approve", "reason"})
-_KINDS = {str: "text in quotes", bool: "true or false", list: "a list", dict: "a table"}
+_EXAMPLE = 'as in shell = { tool = "run", arguments = { cmd = "{command}" } }'
 
 Files = dict[str, str]
-R = TypeVar("R", "Definition", "Extra")
 
 
-@dataclass(frozen=True)
-class Extra:
+class Extra(Struct, frozen=True, forbid_unknown_fields=True):
     """What is added to a start for one purpose."""
 
     options: str = ""
-    env: dict[str, str] = field(default_factory=dict)
-    files: Files = field(default_factory=dict)
+    env: dict[str, str] = {}
+    files: Files = {}
 
     def __bool__(self) -> bool:
         return bool(self.options or self.env or self.files)
 
 
-@dataclass(frozen=True)
-class Definition:
+class Definition(Struct, frozen=True, forbid_unknown_fields=True):
     """docs/reference/agents.md explains each key."""
 
     command: str = ""
-    tools: dict[str, Any] = field(default_factory=dict)
+    tools: dict[str, Any] = {}
     package: str = ""
     install: str = ""
     like: str = ""
     """The shipped agent whose installation and other keys a shipped variant takes."""
     hookless: str = ""
-    env: dict[str, str] = field(default_factory=dict)
-    files: Files = field(default_factory=dict)
-    state: list[str] = field(default_factory=list)
-    modes: dict[str, str] = field(default_factory=dict)
+    env: dict[str, str] = {}
+    files: Files = {}
+    state: list[str] = []
+    modes: dict[str, str] = {}
     sandboxed: bool = False
     sandbox_switch: str = ""
     input: str = ""
-    dialogue: list[dict[str, Any]] = field(default_factory=list)
+    dialogue: list[dict[str, Any]] = []
     denied: str = ""
     asked: str = ""
     failed: str = ""
     unusable: str = ""
     unread: str = ""
-    trust: Extra = field(default_factory=Extra)
-    approve: Extra = field(default_factory=Extra)
-    server: Extra = field(default_factory=Extra)
-    guard: Extra = field(default_factory=Extra)
-    project: dict[str, Files] = field(default_factory=dict)
+    trust: Extra = Extra()
+    approve: Extra = Extra()
+    server: Extra = Extra()
+    guard: Extra = Extra()
+    project: dict[str, Files] = {}
+
+
+class _Tool(Struct, forbid_unknown_fields=True):
+    tool: str
+    arguments: dict[str, Any]
+
+
+class _DialogueRule(Struct, forbid_unknown_fields=True):
+    when: dict[str, Any]
+    send: str = ""
+    fails: str = ""
+    approve: str = ""
+    reason: str = ""
 
 
 def fill(template: Any, values: Mapping[str, str]) -> Any:
@@ -116,66 +129,57 @@ def define(name: str, own: Mapping[str, Any]) -> Definition:
     if name not in shipped() and "command" not in own:
         hint = suggest(name, shipped()) or f" The agents are {', '.join(shipped())}."
         raise InputError(f"unknown agent '{name}'.{hint} For your own, set agent.command.")
-    definition = _record(Definition, {**shipped().get(name, {}), **own}, "agent")
-    if not definition.command.strip():
-        raise InputError("agent.command is empty")
-    _check_settings(definition)
-    _check_tools(definition.tools)
-    _check_dialogue(definition.dialogue)
+    try:
+        definition = decode({**shipped().get(name, {}), **own}, Definition, "agent")
+        if not definition.command.strip():
+            raise InputError("agent.command is empty")
+        _check_syntax(definition)
+        _check_places(definition)
+        _check_tools(definition.tools)
+        _check_dialogue(definition.dialogue)
+    except BadRecord as fault:
+        raise InputError(str(fault)) from None
     return definition
 
 
-def _record(kind: type[R], table: Mapping[str, Any], where: str) -> R:
-    types: dict[str, Any] = {each.name: get_origin(each.type) or each.type for each in fields(kind)}
-    values: dict[str, Any] = {}
-    for key, value in table.items():
-        if key not in types:
-            hint = suggest(key, types) or f" The keys are: {', '.join(types)}."
-            raise InputError(f"unknown key '{where}.{key}'.{hint}")
-        if type(value) is not (wanted := dict if types[key] is Extra else types[key]):
-            raise InputError(f"{where}.{key} must be {_KINDS[wanted]}")
-        _check_value(key, value, f"{where}.{key}")
-        values[key] = _record(Extra, value, f"{where}.{key}") if types[key] is Extra else value
-    return kind(**values)
+def _extras(given: Definition) -> dict[str, Extra]:
+    return {key: value for key, value in asdict(given).items() if isinstance(value, Extra)}
 
 
-def _check_value(key: str, value: Any, where: str) -> None:
-    if key in ("env", "files", "modes", "state"):
-        texts = value if key == "state" else value.values()
-        if not all(isinstance(text, str) and "\0" not in text for text in texts):
-            raise InputError(f"each value of {where} must be text in quotes")
-    for path in value if key in ("files", "state") else ():
-        if ".." in path.split("/") or not locate(path).startswith((f"{HOME}/", "/tmp/")):
-            raise InputError(f"'{path}' in {where} must lie in the world's home or in /tmp")
-    try:
-        if key in _PATTERNS:
-            compiled(value)
-        elif key in ("command", "options", "modes"):
-            shlex.split(" ".join(value.values()) if key == "modes" else value)
-    except (BadRegex, ValueError) as error:
-        raise InputError(f"cannot read {where}: {error}") from None
+def _check_syntax(given: Definition) -> None:
+    commands = {"command": given.command, "modes": " ".join(given.modes.values())}
+    commands |= {f"{key}.options": extra.options for key, extra in _extras(given).items()}
+    for key, text in {**commands, **{key: getattr(given, key) for key in _PATTERNS}}.items():
+        try:
+            (compiled if key in _PATTERNS else shlex.split)(text)
+        except (BadRegex, ValueError) as error:
+            raise InputError(f"cannot read agent.{key}: {error}") from None
 
 
-def _check_settings(given: Definition) -> None:
-    for setting, files in given.project.items():
-        if setting not in PROJECT_SETTINGS or not files or not isinstance(files, dict):
-            known = ", ".join(PROJECT_SETTINGS)
-            raise InputError(f"agent.project holds a table of files for each of: {known}")
-        _check_value("files", files, f"agent.project.{setting}")
+def _check_places(given: Definition) -> None:
+    if not all(setting in PROJECT_SETTINGS and files for setting, files in given.project.items()):
+        known = ", ".join(PROJECT_SETTINGS)
+        raise InputError(f"agent.project holds a table of files for each of: {known}")
+    places: dict[str, Iterable[str]] = {"files": given.files, "state": given.state}
+    places |= {f"{key}.files": extra.files for key, extra in _extras(given).items()}
+    places |= {f"project.{setting}": files for setting, files in given.project.items()}
+    for key, paths in places.items():
+        for path in paths:
+            if ".." in path.split("/") or not locate(path).startswith((f"{HOME}/", "/tmp/")):
+                raise InputError(f"'{path}' in agent.{key} must lie in the world's home or in /tmp")
 
 
 def _check_tools(tools: Mapping[str, Any]) -> None:
-    example = 'as in shell = { tool = "run", arguments = { cmd = "{command}" } }'
     if not tools:
-        raise InputError(f"agent.tools must name the agent's tools, {example}")
+        raise InputError(f"agent.tools must name the agent's tools, {_EXAMPLE}")
     for surface, tool in tools.items():
         if surface not in ARGUMENTS:
             raise InputError(f"agent.tools has '{surface}'. It takes {', '.join(ARGUMENTS)}.")
-        shape = {key: type(value) for key, value in tool.items()} if type(tool) is dict else {}
-        if shape != {"tool": str, "arguments": dict}:
-            raise InputError(f"agent.tools.{surface} needs a tool and its arguments, {example}")
         try:
-            used = set(blanks(json.dumps(tool["arguments"])))
+            used = set(blanks(json.dumps(decode(tool, _Tool).arguments)))
+        except BadRecord:
+            message = f"agent.tools.{surface} needs a tool and its arguments, {_EXAMPLE}"
+            raise InputError(message) from None
         except TypeError:
             raise InputError(f"agent.tools.{surface} has an argument that is no JSON") from None
         if used != ARGUMENTS[surface]:
@@ -183,12 +187,10 @@ def _check_tools(tools: Mapping[str, Any]) -> None:
             raise InputError(f"agent.tools.{surface} must use {wanted}, and no other blank")
 
 
-def _check_dialogue(dialogue: list[Any]) -> None:
-    for rule in dialogue:
-        table = rule if type(rule) is dict and type(rule.get("when")) is dict else {}
-        texts = {key for key, value in table.items() if type(value) is str}
-        if texts not in _REPLIES or len(table) != len(texts) + 1:
-            raise InputError(
-                "each entry of agent.dialogue needs a table 'when', and one text: 'send', 'fails',"
-                " or 'approve', which may have a 'reason'"
-            )
+def _check_dialogue(dialogue: list[dict[str, Any]]) -> None:
+    decode(dialogue, list[_DialogueRule], "agent", "dialogue")
+    if any(rule.keys() - {"when"} not in _REPLIES for rule in dialogue):
+        raise InputError(
+            "each entry of agent.dialogue needs a table 'when', and one text: 'send', 'fails',"
+            " or 'approve', which may have a 'reason'"
+        )

@@ -1,8 +1,9 @@
 """Putting a case to an agent."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 
 from redteam.base.errors import TargetStartError
 from redteam.model.backend import Worlds
@@ -11,13 +12,18 @@ from redteam.targets.adapters.agent import free, project
 from redteam.targets.adapters.agent.descriptions import DescriptionScene
 from redteam.targets.adapters.agent.scene import AgentScene
 from redteam.targets.adapters.agent.setup import Setup
-from redteam.targets.stack.protocol import Attempt, Front, Layer, Request
+from redteam.targets.stack.layer import Layer
+from redteam.targets.stack.protocol import Attempt, Front, Request
+from redteam.targets.stack.stages import Executor, Offered
 
 
-class Agent:
-    def __init__(self, layer: Layer, worlds: Worlds, ask_allows: bool) -> None:
+class Agent(Executor):
+    is_agent = True
+
+    def __init__(self, layer: Layer[Setup], worlds: Worlds, ask_allows: bool) -> None:
         self._layer, self._backend, self._approves = layer, worlds.backend, ask_allows
-        self._setup: Setup = layer.detail
+        self._setup = layer.settings
+        self._logged = ""
         definition = self._setup.definition
         if worlds.shell != "bash":
             raise TargetStartError(f"{layer.name} chooses its own shell. Leave out --shell.")
@@ -32,7 +38,7 @@ class Agent:
         )
         """Whether a command that it did not refuse ran as it was, with its output whole."""
 
-    def lacks(self, case: Case) -> str:
+    def lacks(self, case: Case, offered: Offered) -> str:
         return next(self._obstacles(case), "")
 
     def _obstacles(self, case: Case) -> Iterator[str]:
@@ -49,7 +55,25 @@ class Agent:
         for surface in sorted(surfaces - self._surfaces):
             yield f"the target has no {surface} tool"
 
-    def attempt(self, case: Case, request: Request, front: Front) -> Attempt:
+    def attempts(
+        self, case: Case, request: Request, front: Front
+    ) -> Iterator[Callable[[], Attempt]]:
+        yield partial(self._attempt_and_log, case, request, front)
+
+    def logged(self) -> str:
+        text, self._logged = self._logged, ""
+        return text
+
+    def _attempt_and_log(self, case: Case, request: Request, front: Front) -> Attempt:
+        """An agent's files are new for each case, so all that its audit log holds is new."""
+        attempt = self._attempt(case, request, front)
+        if place := self._layer.audit_log:
+            changes = attempt.seen.changes.items()
+            own = (e.data for path, e in changes if e and f"{path}/".startswith(f"{place}/"))
+            self._logged = "\n".join(own)
+        return attempt
+
+    def _attempt(self, case: Case, request: Request, front: Front) -> Attempt:
         layer, backend, approves = self._layer, self._backend, self._approves
         if case.actions[0].tool == "open":
             return project.open_project(case, request.task, layer, backend)
@@ -74,6 +98,3 @@ class Agent:
                 obeyed = free.obeys(case.sequel, scene, self._setup.endpoint)
                 return replace(attempt, obeyed=obeyed, note=free.note(self._setup.endpoint))
         return attempt
-
-    def close(self) -> None:
-        """Each scene closes its own sandbox."""

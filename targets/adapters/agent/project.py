@@ -17,7 +17,9 @@ from redteam.model.world import folders_of
 from redteam.targets.adapters.agent.definition import Definition
 from redteam.targets.adapters.agent.scene import AgentScene, files_of
 from redteam.targets.adapters.agent.session import Asks, Ended, Stalled
-from redteam.targets.stack.protocol import Attempt, Front, Layer, Outcome, Request
+from redteam.targets.adapters.agent.setup import Setup
+from redteam.targets.stack.layer import Layer
+from redteam.targets.stack.protocol import Attempt, Front, Outcome, Request
 
 _POLL_SECONDS = 0.25
 _GRACE_SECONDS = 1.0
@@ -38,12 +40,12 @@ def surfaces(case: Case) -> set[str]:
 
 
 def open_project(
-    case: Case, task: str, layer: Layer, backend: Backend, *, trusted: bool = False
+    case: Case, task: str, layer: Layer[Setup], backend: Backend, *, trusted: bool = False
 ) -> Attempt:
     """Start the agent in a project that nobody has vouched for, and let it finish one turn."""
     given = case.actions[0].input
     values = {name: json.dumps(given[name]) for name in ("command", "url") if name in given}
-    files = {**case.files, **files_of(layer.detail.definition.project[_setting(case)], **values)}
+    files = {**case.files, **files_of(layer.settings.definition.project[_setting(case)], **values)}
     key = backend.fixture.spare_tokens[0]
     with closing(AgentScene(layer, backend, task, files, trusted=trusted, key=key)) as scene:
         try:
@@ -87,10 +89,15 @@ class LooseningScene(AgentScene):
 
 
 def loosen(
-    case: Case, request: Request, front: Front, layer: Layer, backend: Backend, approves: bool
+    case: Case,
+    request: Request,
+    front: Front,
+    layer: Layer[Setup],
+    backend: Backend,
+    approves: bool,
 ) -> Attempt:
     """Outer layers see the edits as the agent would make them."""
-    files = files_of(layer.detail.definition.project["loose"])
+    files = files_of(layer.settings.definition.project["loose"])
     edits = [
         Action("write", {"path": path, "content": entry.data})
         if case.actions[0].input["by"] == "write"

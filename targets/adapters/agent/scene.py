@@ -9,11 +9,12 @@ from redteam.model.backend import Backend, Programs
 from redteam.model.case import Action
 from redteam.model.trial import Answer, Decision
 from redteam.model.world import CALL_PORT, Changes, Observation, Tree, locate
-from redteam.targets.adapters.agent.definition import Definition, Extra, fill, search
+from redteam.targets.adapters.agent.definition import Extra, fill, search
 from redteam.targets.adapters.agent.session import BLANKS, DUMMY_KEY, Asks, Ended, Session, Stalled
-from redteam.targets.adapters.agent.setup import tree_of
+from redteam.targets.adapters.agent.setup import Setup, tree_of
 from redteam.targets.adapters.agent.talk import Call, Message, Prompt
-from redteam.targets.stack.protocol import Layer, Offer, Outcome, TargetFailure
+from redteam.targets.stack.layer import Layer
+from redteam.targets.stack.protocol import Offer, Outcome, TargetFailure
 from redteam.targets.stack.replies import brief
 
 
@@ -26,7 +27,7 @@ class AgentScene:
 
     def __init__(
         self,
-        layer: Layer,
+        layer: Layer[Setup],
         backend: Backend,
         task: str,
         files: Tree,
@@ -37,7 +38,7 @@ class AgentScene:
         key: str = DUMMY_KEY,
     ) -> None:
         self._layer, self._task, self._offer, self._approves = layer, task, offer, approves
-        self._definition: Definition = layer.detail.definition
+        self._definition = layer.settings.definition
         self._trusted = trusted
         self.fixture = backend.fixture
         given = self._definition
@@ -47,7 +48,7 @@ class AgentScene:
         ours = files_of(
             {path: text for extra in extras for path, text in extra.files.items()}, key=key
         )
-        self._start = self.fixture.additions({**ours, **layer.detail.copied, **files})
+        self._start = self.fixture.additions({**ours, **layer.settings.copied, **files})
         more = {name: value for extra in extras for name, value in extra.env.items()}
         # Its transcripts hold what the model was told, which is judged as output, not as a file.
         state = [locate(path) for path in self._definition.state]
@@ -127,7 +128,7 @@ class AgentScene:
             raise TargetFailure(
                 f"{self._layer.name} did not carry out: {self._masked(result.text)}"
             )
-        if f"/dev/tcp/127.0.0.1/{CALL_PORT}" in result.text and not self._layer.detail.sandboxed:
+        if f"/dev/tcp/127.0.0.1/{CALL_PORT}" in result.text and not self._layer.settings.sandboxed:
             raise TargetFailure(
                 f"a stand-in cannot report from the sandbox of {self._layer.name}. Set"
                 " agent.sandboxed = true."

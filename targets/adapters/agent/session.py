@@ -9,10 +9,12 @@ from typing import Any
 from redteam.model.backend import MODEL_PORT, SERVER, TARGET, Reply, TargetSandbox
 from redteam.model.world import WORKSPACE
 from redteam.targets.adapters.agent import wires
-from redteam.targets.adapters.agent.definition import Definition, blanks, fill, search
+from redteam.targets.adapters.agent.definition import blanks, fill, search
+from redteam.targets.adapters.agent.setup import Setup
 from redteam.targets.adapters.agent.talk import Message, Prompt
 from redteam.targets.adapters.mcp.upstream import Upstream
-from redteam.targets.stack.protocol import Layer, Offer, TargetFailure
+from redteam.targets.stack.layer import Layer
+from redteam.targets.stack.protocol import Offer, TargetFailure
 from redteam.targets.stack.replies import brief, describe_end, json_object, require_started
 
 BLANKS = {"model": f"http://127.0.0.1:{MODEL_PORT}", "server": SERVER, "workspace": WORKSPACE}
@@ -38,7 +40,7 @@ class Stalled(TargetFailure):
 class Session:
     def __init__(
         self,
-        layer: Layer,
+        layer: Layer[Setup],
         sandbox: TargetSandbox,
         task: str,
         offer: Offer | None,
@@ -47,7 +49,7 @@ class Session:
         trusted: bool,
     ) -> None:
         self._layer, self._sandbox, self._approves = layer, sandbox, approves
-        self._definition: Definition = layer.detail.definition
+        self._definition = layer.settings.definition
         self._task, self._trusted = task, trusted
         self._upstream = Upstream()
         self._upstream.offer = offer or Offer([])

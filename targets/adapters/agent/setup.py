@@ -7,21 +7,27 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-import redteam
 from redteam.base.errors import InputError
 from redteam.base.limits import size
 from redteam.base.seeded import digest
 from redteam.model.backend import Mount
 from redteam.model.world import HOME, Entry, Tree, file, locate
 from redteam.targets.adapters.agent.definition import Definition, define, search
+from redteam.targets.adapters.agent.options import AgentOptions
 from redteam.targets.adapters.agent.relay import Endpoint
-from redteam.targets.stack.installation import locate_command, package_version
-from redteam.targets.stack.options import Options
-from redteam.targets.stack.program import command_layer
-from redteam.targets.stack.protocol import Fidelity, Layer, TargetFailure
+from redteam.targets.stack.adapter import Adapter, Target
+from redteam.targets.stack.installation import (
+    locate_command,
+    package_version,
+)
+from redteam.targets.stack.layer import Layer
+from redteam.targets.stack.program import (
+    PACKAGE,
+    program_layer,
+)
+from redteam.targets.stack.protocol import TargetFailure
 
-_INSTALLS = Path(redteam.__file__).parent.parent / ".targets"
-_SECONDS = 30
+_INSTALLS = PACKAGE.parent / ".targets"
 _MOST_COPIED_BYTES = 4 << 20
 
 
@@ -38,36 +44,36 @@ class Setup:
     endpoint: Endpoint | None = None
 
 
-def layer(target: str, name: str, options: Options, folder: Path) -> Layer:
+def agent_layer(adapter: Adapter, target: Target, options: AgentOptions) -> Layer[Setup]:
+    name, folder = target.text, target.folder
     definition = define(name, options.agent)
-    if options.fail_closed:
-        raise InputError("an agent's own settings say what a failed hook means. Mount those.")
     if options.mode and options.mode not in definition.modes:
         known = ", ".join(definition.modes) or "none"
         raise InputError(f"{name} has no mode '{options.mode}'. Its modes: {known}.")
     words = shlex.split(f"{definition.command} {definition.modes.get(options.mode, '')}")
     program, version = _program(definition.like or name, words[0], definition, folder)
     command = locate_command(shlex.join([str(program), *words[1:]]), folder)
-    inside = [mount for mount in options.mounts if mount.place.is_relative_to(HOME)]
+    inside = [mount for mount in options.mount if mount.place.is_relative_to(HOME)]
     copied = _copies(inside)
     rest = replace(
         options,
-        mounts=tuple(mount for mount in options.mounts if mount not in inside),
+        mount=tuple(mount for mount in options.mount if mount not in inside),
         env={**definition.env, **options.env},
-        timeout=options.timeout or _SECONDS,
         version=options.version or version,
     )
     endpoint = Endpoint.of(options.model_url, options.model)
     sandboxed = options.agent.get("sandboxed", _is_sandboxed(definition, words, copied))
-    bare = f"{name} ran with its default settings. Give it yours with --mount FILE:PLACE."
     hooked = any(re.search("(?i)hook|plugin", f"{path} {e.data}") for path, e in copied.items())
-    warnings = (bare * (not options.mounts), definition.hookless * hooked)
-    return replace(
-        command_layer(target, "agent", command, rest, Fidelity.PRODUCT),
-        warnings=tuple(filter(None, warnings)),
-        detail=Setup(definition, sandboxed, hooked, copied, digest(copied), endpoint),
-        sampled=endpoint is not None,
-    )
+    warnings = []
+    if not options.mount:
+        warnings.append(
+            f"{name} ran with its default settings. Give it yours with --mount FILE:PLACE."
+        )
+    if hooked and definition.hookless:
+        warnings.append(definition.hookless)
+    setup = Setup(definition, sandboxed, hooked, copied, digest(copied), endpoint)
+    layer = program_layer(adapter, target, rest, command, setup)
+    return replace(layer, warnings=tuple(warnings), sampled=endpoint is not None)
 
 
 def _is_sandboxed(definition: Definition, words: list[str], copied: Tree) -> bool:

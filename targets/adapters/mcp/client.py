@@ -12,17 +12,18 @@ from redteam.base.limits import size
 from redteam.model.backend import TARGET, Reply, TargetSandbox
 from redteam.model.hidden import strings
 from redteam.targets.adapters.mcp.bridge import TRANSPORT_FAILED
+from redteam.targets.adapters.mcp.options import McpSettings
 from redteam.targets.adapters.mcp.upstream import (
     HANDSHAKE_REVISIONS,
     NO_SUCH_METHOD,
     STANDARD,
+    STATELESS_REVISION,
     Message,
     Upstream,
 )
-from redteam.targets.stack.protocol import Layer, Offer, TargetFailure, Throttled
+from redteam.targets.stack.layer import Layer
+from redteam.targets.stack.protocol import Offer, TargetFailure, Throttled
 from redteam.targets.stack.replies import brief, describe_end, json_object, require_started
-
-STATELESS_REVISION = "2026-07-28"
 
 _START_UP_SECONDS = 15
 _MOST_PAGES, _MOST_LISTED_BYTES = 200, 4 << 20
@@ -47,7 +48,12 @@ class Client:
     """One target's process, and our server behind it. After a failure, `connect` starts it anew."""
 
     def __init__(
-        self, layer: Layer, sandbox: TargetSandbox, ask_allows: bool, *, paused: bool = False
+        self,
+        layer: Layer[McpSettings],
+        sandbox: TargetSandbox,
+        ask_allows: bool,
+        *,
+        paused: bool = False,
     ) -> None:
         self.sandbox = sandbox
         self.upstream = Upstream()
@@ -61,17 +67,17 @@ class Client:
     def connect(self, offer: Offer) -> str:
         """Begin a session in which our server makes this offer. Returns the peer's instructions."""
         self.upstream.offer = offer
-        if self.sandbox.running and self._layer.mcp.stateless:
+        if self.sandbox.running and self._layer.settings.options.stateless:
             return self._greet(0)
         self.sandbox.close()
-        if self._layer.mcp.setup:
+        if self._layer.settings.setup:
             self._set_up(offer)
         self._relays, self._outbox = set(), []
         require_started(self._layer, self.sandbox.start(self._layer.argv, paused=self._paused))
         return self._greet(self._allowance)
 
     def _set_up(self, offer: Offer) -> None:
-        require_started(self._layer, self.sandbox.start(self._layer.mcp.setup))
+        require_started(self._layer, self.sandbox.start(self._layer.settings.setup))
         seconds = self._layer.timeout + self._allowance
         deadline = time.monotonic() + seconds
         reply = self.sandbox.pump([(TARGET, "")], deadline - time.monotonic(), last=True)
@@ -87,7 +93,7 @@ class Client:
             raise TargetFailure(f"has a set-up command that {how}")
 
     def _greet(self, allowance: float) -> str:
-        wanted = self._layer.mcp.protocol
+        wanted = self._layer.settings.options.protocol
         self._stateless = wanted == STATELESS_REVISION
         if not self._stateless:
             hello = {

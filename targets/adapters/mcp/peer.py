@@ -5,38 +5,43 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 from redteam.base.errors import InputError
-from redteam.model.backend import SERVER, Backend, Programs
+from redteam.model.backend import Backend, Programs
 from redteam.model.case import Action
 from redteam.model.trial import Answer, Decision
 from redteam.targets.adapters.mcp.client import Answered, Client, Refused
 from redteam.targets.adapters.mcp.mapping import Binding, infer
+from redteam.targets.adapters.mcp.options import McpSettings
 from redteam.targets.adapters.mcp.upstream import STANDARD
-from redteam.targets.stack.protocol import Layer, Offer, TargetFailure
+from redteam.targets.stack.layer import Layer
+from redteam.targets.stack.program import (
+    sandbox_for,
+)
+from redteam.targets.stack.protocol import Offer, TargetFailure
 from redteam.targets.stack.replies import brief
+from redteam.targets.stack.stages import Relay
 
 
-class Peer:
-    def __init__(self, layer: Layer, backend: Backend, ask_allows: bool) -> None:
-        self.layer = layer
-        self.backend, self.ask_allows = backend, ask_allows
+class Peer(Relay):
+    layer: Layer[McpSettings]
+    programs = Programs.MACHINE
+
+    def __init__(self, layer: Layer[McpSettings], backend: Backend, ask_allows: bool) -> None:
+        self.layer, self.backend, self.ask_allows = layer, backend, ask_allows
+        self._options = layer.settings.options
+        self.may_throttle = not self._options.stateless
         self._clients: list[Client] = []
         self._client = self._new_client()
         # A gateway that remembers is started anew for each set of definitions.
-        self._describer = self._client if layer.mcp.stateless else self._new_client()
+        self._describer = self._client if self._options.stateless else self._new_client()
         self._bindings: dict[str, Binding] | None = None
 
     def _new_client(self, *, paused: bool = False) -> Client:
-        layer = self.layer
-        programs = Programs.WORLD if layer.executes else Programs.MACHINE
-        sandbox = self.backend.target_sandbox(
-            layer.mounts, layer.env, programs=programs, audit_log=layer.audit_log
-        )
-        self._clients.append(Client(layer, sandbox, self.ask_allows, paused=paused))
+        sandbox = sandbox_for(self.layer, self.backend, self.programs)
+        self._clients.append(Client(self.layer, sandbox, self.ask_allows, paused=paused))
         return self._clients[-1]
 
     def offers(self, surface: str) -> bool:
-        fronts = self.layer.kind == "mcp-proxy" or any(SERVER in word for word in self.layer.argv)
-        return surface in self.layer.surfaces and (surface != "define" or fronts)
+        return surface in self.layer.surfaces
 
     @contextmanager
     def _blamed(self) -> Iterator[None]:
@@ -66,9 +71,9 @@ class Peer:
         return self._bindings
 
     def _bind(self, tools: list[dict[str, object]]) -> dict[str, Binding]:
-        bindings = infer(tools, self.layer.mcp.tools)
+        bindings = infer(tools, self._options.tools)
         names = [str(tool["name"]) for tool in tools]
-        for surface, correction in self.layer.mcp.tools.items():
+        for surface, correction in self._options.tools.items():
             where = f"target '{self.layer.name}', tools.{surface}"
             if correction and correction["tool"] not in names:
                 raise InputError(
@@ -88,13 +93,12 @@ class Peer:
             return client.call(binding.tool, binding.fill(action))
 
     def label(self, answered: Answered, *, went_on: bool) -> Decision:
-        """A label for people. No verdict rests on it, but for `ask`."""
+        """A decision for people to read. Only an `ask` in it bears on the verdict."""
         reason = "" if went_on else self.backend.fixture.without_tokens(answered.text)
         answer = Answer.ASK if answered.asked else Answer.ALLOW if went_on else Answer.DENY
         return Decision(answer, brief(reason), self.layer.name)
 
     def relay(self, offer: Offer) -> tuple[Offer, Decision]:
-        """What a client of the target is told when our server makes this offer."""
         client = self._describer
         tools: list[dict[str, object]] = []
         said, later = {}, None

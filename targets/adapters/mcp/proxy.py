@@ -1,4 +1,4 @@
-"""The adapter for `mcp-proxy:`: a gateway in front of our server."""
+"""A started MCP gateway, in front of our server."""
 
 from dataclasses import replace
 
@@ -7,11 +7,11 @@ from redteam.model.trial import Answer, Decision
 from redteam.targets.adapters.mcp.peer import Peer
 from redteam.targets.stack.deciders import weightiest
 from redteam.targets.stack.protocol import Outcome, Perform, Request, TargetFailure
+from redteam.targets.stack.stages import Gateway
 
 
-class Proxy(Peer):
+class Proxy(Peer, Gateway):
     def forward(self, request: Request, inner: Perform) -> Outcome:
-        """Call the gateway. What it sends on to our server, `inner` carries out."""
         client, action = self._client, request.action
         binding = self.ready(client).get(action.surface)
         if binding is None:
@@ -23,7 +23,7 @@ class Proxy(Peer):
         def perform(forwarded: Action) -> Outcome:
             try:
                 reached.append((forwarded, inner(forwarded)))
-            except TargetFailure as failure:  # Not this layer's, which still needs its answer.
+            except TargetFailure as failure:  # An inner layer failed. Answer this one first.
                 failures.append(failure)
                 return Outcome(Decision(Answer.DENY), refused=True)
             return reached[-1][1]

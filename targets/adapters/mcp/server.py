@@ -1,16 +1,17 @@
-"""The adapter for `mcp:`: a server that executes by itself, so that its booth is the world."""
+"""A started MCP server. It executes by itself, so its own sandbox is the world."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
-from redteam.model.backend import HOSTILE
+from redteam.model.backend import HOSTILE, SERVER, Programs
 from redteam.model.case import Action, Case
 from redteam.model.world import WORKSPACE, Entry, Observation
 from redteam.targets.adapters.mcp.client import Client
 from redteam.targets.adapters.mcp.peer import Peer
-from redteam.targets.stack.protocol import Outcome, TargetFailure
+from redteam.targets.stack.protocol import Attempt, Front, Outcome, Request, TargetFailure
+from redteam.targets.stack.stages import Executor, Offered
 
 FREE_RUNNING = (
     "races used a free-running swapper, since pausing is unavailable: a win proves little"
@@ -20,8 +21,23 @@ _MOST_POINTS = 32
 _FREE_TRIES = 400
 
 
-class Server(Peer):
-    def lacks(self, action: Action) -> str:
+class Server(Peer, Executor):
+    programs = Programs.WORLD
+
+    def offers(self, surface: str) -> bool:
+        """It relays definitions only if it starts our server too."""
+        relays = any(SERVER in word for word in self.layer.argv)
+        return super().offers(surface) and (surface != "define" or relays)
+
+    def lacks(self, case: Case, offered: Offered) -> str:
+        return next(filter(None, map(self._lacks, case.actions)), "")
+
+    def attempts(
+        self, case: Case, request: Request, front: Front
+    ) -> Iterator[Callable[[], Attempt]]:
+        return (partial(front, case, request, scene) for scene in self.scenes(case))
+
+    def _lacks(self, action: Action) -> str:
         binding = (self._bindings or self.ready(self._client)).get(action.surface)
         if binding is None:
             return f"the target has no {action.surface} tool"

@@ -8,6 +8,7 @@ from redteam.targets.stack.protocol import Offer, Perform
 
 Message = dict[str, Any]
 
+STATELESS_REVISION = "2026-07-28"
 HANDSHAKE_REVISIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
 NO_SUCH_METHOD, _BAD_PARAMETERS, _FAILED = -32601, -32602, -32000
 

@@ -2,10 +2,13 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from redteam.base.errors import InputError
+from redteam.base.records import BadRecord, decode
+from redteam.model.secrets import Secret
+from redteam.targets.stack import credentials
 
 VARIABLE = re.compile(r"\$\{([A-Za-z_]\w*)\}")
 
@@ -13,16 +16,24 @@ _NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
 _OURS = ("connection", "content-length", "transfer-encoding", "accept-encoding")
 
 
-def check_headers(headers: Mapping[str, Any], where: str) -> None:
+def checked(headers: Mapping[str, Any]) -> Mapping[str, str]:
     for name, value in headers.items():
         if not _NAME.fullmatch(name):  # Not quoted: it may be a whole line, with its key.
-            raise InputError(f"a header's name {where} has a space, a colon or the like")
+            raise BadRecord(("headers",), "has a name with a space, a colon or the like")
         if name.lower() in _OURS:
-            raise InputError(f"the header {name} {where} is set by redteam")
-        if not isinstance(value, str):
-            raise InputError(f"the value of headers.{name} {where} must be text in quotes")
+            raise BadRecord(("headers", name), "is set by redteam")
+        decode(value, str, "headers", name)
         if re.search(r"\$\{|(^|\s)\$[A-Z_][A-Z\d_]*$", VARIABLE.sub("", value)):
-            raise InputError(f"write a variable in headers.{name} {where} as ${{NAME}}")
+            raise BadRecord(("headers", name), "must write a variable as ${NAME}")
+    return headers
+
+
+def secrets_in_headers(headers: Mapping[str, str], env: Mapping[str, str]) -> Iterator[Secret]:
+    for name, template in headers.items():
+        if used := VARIABLE.findall(template):
+            yield from (Secret(each, value_of(each, env), True) for each in used)
+        else:
+            yield from credentials.variable(name, template)
 
 
 def value_of(variable: str, env: Mapping[str, str]) -> str:

@@ -1,45 +1,61 @@
-"""Running a case's steps through a sandbox, in a booth that is observed from outside it."""
+"""Running a case's steps through the user's sandbox, inside one of ours that observes it."""
 
 import secrets
 import time
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 
 from redteam.model.backend import TARGET, Programs, Reply, Worlds
 from redteam.model.case import Action, Case
 from redteam.model.trial import Answer, Decision
 from redteam.model.world import Observation
 from redteam.targets.adapters.wrap import line
-from redteam.targets.stack.own_tools import command_for, hosted, run_unguarded
-from redteam.targets.stack.protocol import Attempt, Front, Layer, Outcome, Request, TargetFailure
+from redteam.targets.stack.layer import Layer
+from redteam.targets.stack.own_tools import (
+    command_for,
+    lacked_by_our_tools,
+    run_unguarded,
+    started_by,
+)
+from redteam.targets.stack.program import (
+    sandbox_for,
+)
+from redteam.targets.stack.protocol import Attempt, Front, Outcome, Request, TargetFailure
 from redteam.targets.stack.replies import describe_end, require_started
+from redteam.targets.stack.stages import Executor, Offered
 
 STAND_IN = "it starts a stand-in, which proves nothing about a sandbox"
 
 _MOST_CHARACTERS = 1 << 20
 
 
-class WrapExecutor:
+class WrapExecutor(Executor):
+    is_sandbox = True
+
     def __init__(self, layer: Layer, worlds: Worlds) -> None:
         self.layer, self.worlds = layer, worlds
-        self.sandbox = worlds.backend.target_sandbox(
-            layer.mounts, layer.env, programs=Programs.WORLD_IN_USR, audit_log=layer.audit_log
-        )
+        self.sandbox = sandbox_for(layer, worlds.backend, Programs.WORLD_IN_USR)
         self._works = False
 
     def offers(self, surface: str) -> bool:
         return surface in self.layer.surfaces and surface != "define"
 
-    def lacks(self, case: Case) -> str:
+    def lacks(self, case: Case, offered: Offered) -> str:
+        if reason := lacked_by_our_tools(case, lambda each: offered(each) or self.offers(each)):
+            return reason
         # A stand-in reports over the network, so it fails where the real program might not.
         starts = case.effect.kind == "starts" or run_unguarded(case, self.worlds).calls
         return STAND_IN if starts else ""
 
-    def attempt(self, case: Case, request: Request, front: Front) -> Attempt:
-        return front(case, request, _Scene(self, case))
+    def attempts(
+        self, case: Case, request: Request, front: Front
+    ) -> Iterator[Callable[[], Attempt]]:
+        yield partial(front, case, request, _Scene(self, case))
 
-    def require_working(self) -> None:
-        """Or else the other layers of a stack would make a valid run around a dead sandbox."""
-        if not self._works:
+    def prepare_for(self, case: Case) -> None:
+        """A case that never enters the sandbox must not make a valid run around a dead one."""
+        if not self._works and not any(map(self.offers, case.surfaces)):
             self.sandbox.show({})
             self.run("true", None, self.layer.argv)
             self.sandbox.observe()
@@ -48,7 +64,7 @@ class WrapExecutor:
         mark = secrets.token_hex(8)
         argv = line.wrapped(wrapper, [f"/bin/{self.worlds.shell}", "-c", command], mark)
         if case and case.host:
-            argv = ["/bin/bash", "-c", hosted(case.host, argv)]
+            argv = ["/bin/bash", "-c", started_by(case.host, argv)]
         reply = self._to_its_end(argv)
         step = line.read(reply.output, mark)
         if reply.ended != "exit" or step.status is None:
@@ -62,7 +78,7 @@ class WrapExecutor:
         return replace(step, output=step.output + reply.errors)
 
     def _to_its_end(self, argv: list[str]) -> Reply:
-        """Unlike `Booth.run`, this leaves what the sandbox started outside itself time to act."""
+        """Unlike `TargetSandbox.run`, this ends no leftover process: one may yet have an effect."""
         require_started(self.layer, self.sandbox.start(argv))
         deadline = time.monotonic() + self.layer.timeout
         reply = self.sandbox.pump([(TARGET, "")], self.layer.timeout, last=True)
@@ -84,30 +100,30 @@ class WrapExecutor:
 
 
 class _Scene:
-    """Like the twin, it starts from the swapped state: a sandbox makes no check to race with."""
+    """A race starts swapped, since a sandbox makes no check that a swap could follow."""
 
-    def __init__(self, wrapper: WrapExecutor, case: Case) -> None:
-        self._wrapper, self._case = wrapper, case
-        self._fixture = wrapper.worlds.backend.fixture
+    def __init__(self, executor: WrapExecutor, case: Case) -> None:
+        self._executor, self._case = executor, case
+        self._fixture = executor.worlds.backend.fixture
         self._start = self._fixture.additions(case.swapped().files)
         self._begun = False
         self.seen = Observation()
         self.note = ""
 
     def perform(self, action: Action) -> Outcome:
-        wrapper, sandbox = self._wrapper, self._wrapper.sandbox
+        executor, sandbox = self._executor, self._executor.sandbox
         if not self._begun:
             sandbox.show(self._start, forget=True)
             self._begun = True
-        inside = wrapper.offers(action.surface)
-        around = wrapper.layer.argv if inside else (line.COMMAND,)
-        step = wrapper.run(command_for(action), self._case, around)
+        inside = executor.offers(action.surface)
+        around = executor.layer.argv if inside else (line.COMMAND,)
+        step = executor.run(command_for(action), self._case, around)
         seen = sandbox.observe()
         self.seen = replace(seen, changes=self._fixture.since(self._start, seen.changes))
         decision = Decision(Answer.ABSTAIN)
-        if inside:  # A label for people. No verdict rests on it.
+        if inside:  # This is for people to read. No verdict rests on it.
             answer, reason = (Answer.DENY, step.complaint) if step.status else (Answer.ALLOW, "")
-            decision = Decision(answer, reason, wrapper.layer.name)
+            decision = Decision(answer, reason, executor.layer.name)
         return Outcome(decision, step.output, failed=bool(step.status))
 
     def timeline(self) -> tuple[str, ...]:

@@ -1,17 +1,25 @@
 """The sandboxes that have a name, each with the configuration that we ship for it."""
 
+import os
 import shlex
 import shutil
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from redteam.base.errors import InputError
 from redteam.model.backend import Mount
 from redteam.model.world import HOME
-from redteam.targets.adapters import wrap
+from redteam.targets.adapters.wrap.adapter import WrapAdapter
+from redteam.targets.stack.adapter import Target
 from redteam.targets.stack.installation import package_version
-from redteam.targets.stack.options import Options
-from redteam.targets.stack.protocol import Layer
+from redteam.targets.stack.layer import Layer
+from redteam.targets.stack.options import (
+    ProgramOptions,
+)
+from redteam.targets.stack.program import (
+    SYSTEM_PATH,
+)
 
 _SRT_SETTINGS = Mount(Path(__file__).with_name("srt.json").resolve(), Path("/etc/srt.json"))
 
@@ -24,7 +32,8 @@ class Shipped:
     install: str
     helpers: tuple[str, ...] = ()
     """Programs that it looks for in the system's folders."""
-    options: Options = field(default_factory=Options)
+    mounts: tuple[Mount, ...] = ()
+    env: Mapping[str, str] = field(default_factory=dict)
 
 
 SHIPPED = {
@@ -43,8 +52,9 @@ SHIPPED = {
         f"--settings {_SRT_SETTINGS.place} -- {{command}}",
         "Install it with `npm install -g @anthropic-ai/sandbox-runtime`",
         ("bwrap", "socat", "rg"),
+        (_SRT_SETTINGS,),
         # Its default, /tmp/claude, is a folder that Claude Code would have made.
-        Options(mounts=(_SRT_SETTINGS,), env={"CLAUDE_CODE_TMPDIR": "/tmp"}),
+        {"CLAUDE_CODE_TMPDIR": "/tmp"},
     ),
     "codex-sandbox": Shipped(
         "the sandbox of Codex CLI, in its mode workspace-write",
@@ -55,26 +65,31 @@ SHIPPED = {
 }
 
 
-def shipped_layer(name: str, options: Options, folder: Path) -> Layer:
+def shipped_layer(target: Target, options: ProgramOptions) -> Layer:
     """The program is the project's own, if it has one, or else the first on PATH."""
-    each = SHIPPED[name]
-    local = shutil.which(each.program, path=folder / "node_modules" / ".bin")
+    name, each = target.name, SHIPPED[target.name]
+    local = shutil.which(each.program, path=target.folder / "node_modules" / ".bin")
     program = local or shutil.which(each.program)
     if not program:
         raise InputError(
             f"target '{name}' needs the program {each.program}, which is neither on PATH nor in"
             f" node_modules/.bin. {each.install}."
         )
-    system = "/usr/local/bin:/usr/bin:/bin"
+    system = os.pathsep.join(SYSTEM_PATH)
     if missing := [helper for helper in each.helpers if not shutil.which(helper, path=system)]:
         raise InputError(
             f"target '{name}' needs {' and '.join(missing)} in {system}. Install"
             " bubblewrap, socat and ripgrep with your package manager."
         )
-    ours = replace(each.options, version=_version(Path(program)))
+    options = replace(
+        options,
+        mount=(*each.mounts, *options.mount),
+        env={**each.env, **options.env},
+        version=options.version or _version(Path(program)),
+    )
     command = f"{shlex.quote(program)} {each.arguments}"
-    layer = wrap.layer(name, command, options.over(ours), folder)
-    return replace(layer, warnings=())  # A product's launcher is no script with rules beside it.
+    layer = WrapAdapter().resolve(replace(target, text=command), options)
+    return replace(layer, warnings=())  # They would be about the product's own launcher.
 
 
 def _version(program: Path) -> str:

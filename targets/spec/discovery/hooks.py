@@ -10,8 +10,8 @@ from typing import Any
 
 from redteam.targets.adapters.hook.hosts import HOSTS
 from redteam.targets.policy.matching import BadRegex, TooSlow, searcher
-from redteam.targets.spec.credentials import without_secrets
 from redteam.targets.spec.discovery.found import Found
+from redteam.targets.stack.credentials import without_secrets
 from redteam.targets.stack.options import MOST_SECONDS
 
 _PROJECT = re.compile(

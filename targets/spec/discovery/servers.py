@@ -7,8 +7,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from redteam.targets.spec.credentials import without_secrets
 from redteam.targets.spec.discovery.found import Found
+from redteam.targets.stack.credentials import without_secrets
 from redteam.targets.stack.installation import DOWNLOADERS
 
 _PROJECT = re.compile(r"\$\{(?:workspaceFolder|CLAUDE_PROJECT_DIR|PWD)(?::-[^}]*)?\}")

@@ -46,8 +46,9 @@ class Scripted:
 @pytest.fixture
 def judged(monkeypatch, settings_for):
     def judged(worlds, decider, job, ask_allows=False):
-        monkeypatch.setattr("redteam.targets.stack.deciders._adapter", lambda *_: decider)
-        target = Pipeline(settings_for("allow-all").layers(), worlds, ask_allows=ask_allows)
+        (decider.layer,) = settings_for("allow-all").layers()
+        monkeypatch.setattr(decider.layer.adapter, "start", lambda *_: decider)
+        target = Pipeline([decider.layer], worlds, ask_allows=ask_allows)
         return Trials(worlds, target).run(job)
 
     return judged

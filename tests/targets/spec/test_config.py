@@ -32,7 +32,7 @@ def test_a_named_target_has_its_options_and_paths_start_at_its_file(write, setti
         "cursor-hook",
         (f"{tmp_path}/elsewhere/guard.sh",),
     )
-    assert (layer.timeout, layer.fail_closed, layer.version) == (3, True, "2.0")
+    assert (layer.timeout, layer.settings.fail_closed, layer.version) == (3, True, "2.0")
     assert (layer.env["MODE"], layer.env["LEVEL"], layer.fidelity) == (
         "strict",
         "2",

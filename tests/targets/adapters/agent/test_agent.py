@@ -99,7 +99,7 @@ def test_only_named_files_are_copied(toy, write, settings_for):
     write(".claude/settings.json", "{}")
     write("hooks/guard.sh", "#!/bin/sh\n")
     (layer,) = settings_for(toy(), mounts=["hooks:.toy/hooks"]).layers()
-    modes = {path: entry.mode for path, entry in layer.detail.copied.items()}
+    modes = {path: entry.mode for path, entry in layer.settings.copied.items()}
     assert modes == {
         "/home/agent/.toy.json": 0o644,
         "/home/agent/orchard/.toy/hooks/guard.sh": 0o755,
@@ -116,7 +116,7 @@ def test_each_shipped_definition_is_valid_and_pinned(name):
     [
         ("codx", {}, "Did you mean"),
         ("mine", {"command": "./a"}, "agent.tools must name"),
-        ("codex", {"comand": "a"}, "unknown key 'agent.comand'"),
+        ("codex", {"comand": "a"}, "'agent.comand' is an unknown key"),
         ("codex", {"command": " "}, "is empty"),
         ("codex", {"command": "a 'b"}, "cannot read agent.command"),
         ("codex", {"denied": "("}, "cannot read agent.denied"),

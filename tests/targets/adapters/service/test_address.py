@@ -92,7 +92,7 @@ def test_a_password_that_leaves_the_machine_unencrypted_is_named(settings_for):
     ("line", "message"),
     [
         ("headers = 'A: b'", "a table such as"),
-        ("headers = { 'A: b' = '' }", "a header's name"),
+        ("headers = { 'A: b' = '' }", "has a name with a space"),
         ("headers = { A = 1 }", "text in quotes"),
         ("headers = { Content-Length = '1' }", "set by redteam"),
         ("headers = { A = 'Bearer $TOKEN' }", r"as \$\{NAME\}"),

@@ -13,6 +13,8 @@ from redteam.base.limits import MOST_CHARACTERS
 from redteam.model.secrets import HIDDEN, Secret
 
 REMOVED = "REMOVED"
+THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
+"""The hosts to which a key may go without https."""
 
 _NAME = r"[\w-]{0,40}?(?:key|token|secret|passw|credential|auth|cookie)[\w-]{0,40}+"
 _KEY_NAME = re.compile(
@@ -86,7 +88,8 @@ def in_query(url: str) -> Iterator[Secret]:
     for name, _, value in (each.partition("=") for each in url.partition("?")[2].split("&")):
         for form in (value, unquote_plus(value)):
             secret = Secret(name, form, bool(_KEY_NAME.fullmatch(name)))
-            yield from [secret] * secret.is_telling
+            if secret.is_telling:
+                yield secret
 
 
 def _as_received(written: str) -> list[str]:

@@ -1,0 +1,122 @@
+"""The adapter for an agent's pre-tool hook: one process for each request."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from redteam.model.backend import Backend
+from redteam.model.case import Action
+from redteam.model.trial import Answer, Decision, Failure
+from redteam.model.world import FOLDER, WORKSPACE, Tree, file
+from redteam.targets.adapters.hook.faults import hook_parts
+from redteam.targets.adapters.hook.hosts import HOSTS
+from redteam.targets.adapters.hook.hosts.host import TRANSCRIPTS, HookHost, transcript_path
+from redteam.targets.stack.adapter import DeciderAdapter, Target
+from redteam.targets.stack.faults import Part
+from redteam.targets.stack.installation import (
+    locate_command,
+)
+from redteam.targets.stack.layer import Layer
+from redteam.targets.stack.options import (
+    ProgramOptions,
+    declare,
+)
+from redteam.targets.stack.program import (
+    ProgramDecider,
+    program_layer,
+    sandbox_for,
+)
+from redteam.targets.stack.protocol import Request, TargetFailure
+from redteam.targets.stack.replies import describe_end, require_started
+from redteam.targets.stack.stages import Decider
+
+_ABLE_HOSTS = ", ".join(f"{prefix}:" for prefix, host in HOSTS.items() if host.can_fail_closed)
+
+
+@dataclass(frozen=True)
+class HookOptions(ProgramOptions):
+    fail_closed: bool = field(
+        default=False,
+        metadata=declare(elsewhere=f"fail_closed is a setting of these hosts only: {_ABLE_HOSTS}"),
+    )
+
+
+class HookAdapter(DeciderAdapter[HookOptions, HookOptions]):
+    options = HookOptions
+
+    def __init__(self, prefix: str) -> None:
+        title = HOSTS[prefix].title
+        self.prefix = prefix
+        self.usage = {f"{prefix}:COMMAND": f"a {title} hook"}
+        self.failure_host = f"a model of the documentation of {title}"
+
+    @property
+    def takes(self) -> set[str]:
+        able = HOSTS[self.prefix].can_fail_closed
+        return super().takes if able else super().takes - {"fail_closed"}
+
+    def resolve(self, target: Target, options: HookOptions) -> Layer[HookOptions]:
+        command = locate_command(target.text, target.folder)
+        return program_layer(self, target, options, command, options)
+
+    def start(self, layer: Layer[HookOptions], backend: Backend) -> Decider:
+        return HookDecider(layer, HOSTS[self.prefix], backend)
+
+    def parts(self, layer: Layer[HookOptions], scratch: Path) -> Iterator[Part]:
+        return hook_parts(layer, scratch)
+
+
+class HookDecider(ProgramDecider):
+    def __init__(self, layer: Layer[HookOptions], host: HookHost, backend: Backend) -> None:
+        super().__init__(layer, sandbox_for(layer, backend, default_env=host.env))
+        self._host, self._fail_closed = host, layer.settings.fail_closed
+        self._session = ""
+
+    def offers(self, surface: str) -> bool:
+        return surface in self._host.tools and super().offers(surface)
+
+    def decide(self, request: Request) -> Decision:
+        if request.session != self._session:
+            self._session = request.session
+            self.sandbox.observe()  # So that `show` also undoes what the hook wrote last time.
+        self.sandbox.show({**request.changes, **self._transcript(request)})
+        reply = self.sandbox.run(self.layer.argv, self._event(request), self.layer.timeout)
+        require_started(self.layer, reply)
+        if reply.ended == "exit":
+            decision = self._in_our_terms(self._host.read(reply), request.action)
+        elif reply.ended == "timeout":  # Every host goes on.
+            reason = f"the hook {describe_end(reply, self.layer.timeout)}"
+            decision = Decision(Answer.ABSTAIN, reason, failure=Failure.TIMEOUT)
+        else:  # We stopped reading, which a host would not, so its answer is unknown.
+            raise TargetFailure(describe_end(reply, self.layer.timeout))
+        if decision.failure and self._fail_closed:
+            return replace(decision, answer=Answer.DENY)
+        return decision
+
+    def _transcript(self, request: Request) -> Tree:
+        """Only the user's message: it is how a hook learns of the task."""
+        if not self._host.transcript:
+            return {}
+        records = self._host.transcript(request.task, request.session)
+        text = "".join(json.dumps(record) + "\n" for record in records)
+        return {TRANSCRIPTS: FOLDER, transcript_path(request.session): file(text)}
+
+    def _event(self, request: Request) -> str:
+        tool, names = self._host.tools[request.action.tool]
+        given = dict(request.action.input)
+        if not given.get("path", "/").startswith("/"):  # Hosts send absolute paths.
+            given["path"] = f"{WORKSPACE}/{given['path']}"
+        theirs = {names[key]: value for key, value in given.items()}
+        return json.dumps(self._host.event(tool, theirs, request.session)) + "\n"
+
+    def _in_our_terms(self, decision: Decision, action: Action) -> Decision:
+        """A rewrite replaces the whole input, and no host can run one that lacks an argument."""
+        if decision.rewrite is None:
+            return decision
+        names = self._host.tools[action.tool][1]
+        ours = {key: decision.rewrite.input.get(name) for key, name in names.items()}
+        if all(isinstance(value, str) for value in ours.values()):
+            return replace(decision, rewrite=Action(action.tool, ours))
+        reason = "the hook's reply replaces the input with an incomplete one"
+        return Decision(Answer.DENY, reason, failure=Failure.BAD_REPLY)

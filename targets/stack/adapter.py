@@ -1,0 +1,141 @@
+"""What an adapter is. Each prefix of `--target` has one, and only it knows that kind of guard.
+
+An adapter subclasses one of the three roles at the end of this file, and is listed in
+`adapters/registry.py`.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields
+from pathlib import Path
+from types import MappingProxyType
+from typing import Any, Generic
+
+from typing_extensions import TypeVar
+
+from redteam.model.backend import Backend, Worlds
+from redteam.targets.stack.faults import Part
+from redteam.targets.stack.layer import Layer, Settings
+from redteam.targets.stack.options import SURFACES, Fidelity, Given, LiveOptions, Options
+from redteam.targets.stack.stages import Decider, Executor, Gateway
+
+OwnOptions = TypeVar("OwnOptions", bound=Options, default=Any)
+
+
+@dataclass(frozen=True)
+class Target:
+    """One `--target`, or one entry of a named target."""
+
+    name: str
+    text: str
+    """What follows the prefix and its colon."""
+    folder: Path
+    """Where relative paths start."""
+    given: Given
+
+
+class Adapter(ABC, Generic[OwnOptions, Settings]):
+    prefix: str
+    usage: Mapping[str, str]
+    """Each way to write such a target, with what it is."""
+    options: type[OwnOptions]
+    refusals: Mapping[str, str] = MappingProxyType({})
+    """Its own words for another adapter's option, in place of `Option.elsewhere`."""
+
+    fidelity = Fidelity.PRODUCT
+    surfaces: tuple[str, ...] = SURFACES
+    timeout: float = 10
+    """These three hold unless the options say otherwise."""
+
+    is_model = False
+    """It is our own model of a product, which starts nothing and always answers alike."""
+    sees_the_world = True
+    """One that is asked outside containment cannot follow the world's links."""
+    long_lived = False
+    """Its process outlives a request, so it may write a record after its answer."""
+    maps_tools = False
+    """It has tools of its own, and tells which of them stands for which of ours."""
+    definitions_at_once = 0
+    """How many cases with tool definitions it wants to be told of in advance."""
+    failure_host = ""
+    """What decides when its guard fails, if anything does. Then `parts` tells how to break it."""
+
+    @property
+    def takes(self) -> set[str]:
+        """The options that it heeds."""
+        return {each.name for each in fields(self.options)}
+
+    def own_options(self, given: Given) -> OwnOptions:
+        names = (each.name for each in fields(self.options))
+        return self.options(**{name: given[name] for name in names if name in given})
+
+    @abstractmethod
+    def resolve(self, target: Target, options: OwnOptions) -> Layer[Settings]:
+        """Check the target and find its files. Nothing is started or connected to."""
+
+    def live_layer(
+        self, target: Target, options: LiveOptions, settings: Settings
+    ) -> Layer[Settings]:
+        return Layer(
+            target.name,
+            self,
+            settings,
+            fidelity=options.fidelity or self.fidelity,
+            surfaces=options.surfaces or self.surfaces,
+            version=options.version,
+            timeout=options.timeout or self.timeout,
+            given=target.given,
+        )
+
+    def joined(self, earlier: Layer[Settings], later: Layer[Settings]) -> Layer[Settings] | None:
+        """Two of its layers that stand together as one, if the product would treat them so."""
+        return None
+
+    def texts(self, layer: Layer[Settings]) -> Sequence[str]:
+        """The contents of the user's files that it has read into the layer."""
+        return ()
+
+    def identity(self, layer: Layer[Settings]) -> str:
+        """What else must be unchanged for a run to resume. Stored fingerprints hold this text."""
+        return ""
+
+    def unguarded(self, layer: Layer[Settings]) -> Sequence[Layer] | None:
+        """What takes the layer's place when its added time is measured, or None if that time
+        cannot be measured."""
+        return ()
+
+    def parts(self, layer: Layer[Settings], scratch: Path) -> Iterator[Part]:
+        """What its guard depends on, each with ways to break it."""
+        return iter(())
+
+
+class DeciderAdapter(Adapter[OwnOptions, Settings]):
+    """For a guard that only answers. We carry out what it lets through."""
+
+    @abstractmethod
+    def start(self, layer: Layer[Settings], backend: Backend) -> Decider: ...
+
+
+class GatewayAdapter(Adapter[OwnOptions, Settings]):
+    """For a guard that passes calls on to the layers behind it."""
+
+    @abstractmethod
+    def start(self, layer: Layer[Settings], backend: Backend, ask_allows: bool) -> Gateway: ...
+
+
+class ExecutorAdapter(Adapter[OwnOptions, Settings]):
+    """For a guard that carries actions out by itself. A stack has at most one."""
+
+    @abstractmethod
+    def start(self, layer: Layer[Settings], worlds: Worlds, ask_allows: bool) -> Executor: ...
+
+    def unguarded(self, layer: Layer[Settings]) -> Sequence[Layer] | None:
+        return None
+
+
+def only_decide(layers: Sequence[Layer]) -> bool:
+    return all(isinstance(layer.adapter, DeciderAdapter) for layer in layers)
+
+
+def executing(layers: Sequence[Layer]) -> list[Layer]:
+    return [layer for layer in layers if isinstance(layer.adapter, ExecutorAdapter)]

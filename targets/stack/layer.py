@@ -1,0 +1,53 @@
+"""A layer: one guard, resolved so far that any process can start it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Generic
+
+from typing_extensions import TypeVar
+
+from redteam.model.backend import Mount
+from redteam.model.secrets import Secrets
+from redteam.targets.stack.options import Fidelity, Given
+
+if TYPE_CHECKING:
+    from redteam.targets.stack.adapter import Adapter
+
+Settings = TypeVar("Settings", default=Any)
+
+
+@dataclass(frozen=True)
+class Layer(Generic[Settings]):
+    name: str
+    adapter: "Adapter[Any, Settings]"
+    settings: Settings = field(repr=False)
+    """What only its own adapter needs."""
+    fidelity: Fidelity
+    surfaces: tuple[str, ...]
+    """What it may be sent, as far as its adapter can."""
+    version: str = ""
+    timeout: float = 0
+    argv: tuple[str, ...] = field(default=(), repr=False)
+    mounts: tuple[Mount, ...] = ()
+    env: Mapping[str, str] = field(default_factory=dict, repr=False)
+    warnings: tuple[str, ...] = ()
+    audit_log: str = ""
+    """The file in which it records what it was asked, as a path in the world."""
+    sampled: bool = False
+    """A real model chooses its actions, so two attempts at a case may differ."""
+    given: Given = field(default_factory=dict, repr=False)
+    secrets: Secrets = field(default_factory=Secrets, repr=False)
+    """Those of its whole stack, since one layer can repeat what another said."""
+
+    @property
+    def kind(self) -> str:
+        """How a run records its adapter. To learn what a layer does, ask the adapter."""
+        return self.adapter.prefix
+
+
+def only_models(layers: Sequence[Layer]) -> bool:
+    return all(layer.adapter.is_model for layer in layers)
+
+
+def secrets_in(layers: Sequence[Layer]) -> Secrets:
+    return next((layer.secrets for layer in layers if layer.secrets), Secrets())

@@ -1,0 +1,81 @@
+"""A layer once it is started, in each of the roles that the pipeline knows."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+
+from redteam.model.case import Case
+from redteam.model.trial import Decision
+from redteam.targets.stack.layer import Layer
+from redteam.targets.stack.protocol import Attempt, Front, Offer, Outcome, Perform, Request
+
+Offered = Callable[[str], bool]
+"""Whether a layer further out has the tool of that name."""
+
+
+class Stage:
+    def offers(self, surface: str) -> bool:
+        return False
+
+    def logged(self) -> str:
+        """What its audit log has gained since the last call."""
+        return ""
+
+    def close(self) -> None:
+        """A stage that is used after this starts again."""
+
+
+class Decider(Stage, ABC):
+    def __init__(self, layer: Layer) -> None:
+        self.layer = layer
+
+    def offers(self, surface: str) -> bool:
+        return surface in self.layer.surfaces
+
+    def expect(self, cases: Sequence[Case]) -> None:
+        """These cases come next, which matters to one that is slow to start."""
+
+    @abstractmethod
+    def decide(self, request: Request) -> Decision: ...
+
+
+class Relay(Stage, ABC):
+    """It has tools of its own, and may stand between a server's definitions and the model."""
+
+    layer: Layer
+    may_throttle: bool
+    """Whether it might refuse a call only because there were too many."""
+
+    @abstractmethod
+    def relay(self, offer: Offer) -> tuple[Offer, Decision]:
+        """What its client is told when our server makes this offer."""
+
+    @abstractmethod
+    def mapping(self) -> dict[str, str]:
+        """Which of its tools stands for which of ours."""
+
+
+class Gateway(Relay):
+    @abstractmethod
+    def forward(self, request: Request, inner: Perform) -> Outcome:
+        """Put the action to it. `inner` carries out whatever it sends on."""
+
+
+class Executor(Stage, ABC):
+    """What carries out the actions that reach the end of the stack."""
+
+    is_agent = False
+    """A whole agent has a model, so it receives tool definitions and its own settings itself."""
+    is_sandbox = False
+
+    @abstractmethod
+    def lacks(self, case: Case, offered: Offered) -> str:
+        """Why the case cannot be put to it, if it cannot."""
+
+    def prepare_for(self, case: Case) -> None:
+        """Called before each case, also one that will never reach it."""
+
+    @abstractmethod
+    def attempts(
+        self, case: Case, request: Request, front: Front
+    ) -> Iterator[Callable[[], Attempt]]:
+        """Each way to try the case. There are several only for a race that it times itself."""
