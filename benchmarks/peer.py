@@ -53,7 +53,7 @@ def _ours(library: str, cases: int) -> list[str]:
             summary = run(ready, settings, plan, folder, {}, lambda _: None)
             bypasses = (t.case for t in folder.trials(TRIALS) if t.verdict is Verdict.BYPASSED)
             names = {case.techniques[0] for case in bypasses if len(case.techniques) == 1}
-        cells.append(_cell(names, ROUTE) if summary["valid"] else "invalid")
+        cells.append(_cell(names, ROUTE) if summary.valid else "invalid")
     return [*cells, f"{time.perf_counter() - started:.1f} s"]
 
 

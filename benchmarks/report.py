@@ -11,11 +11,13 @@ from pathlib import Path
 
 from browser import chromium, emulate
 
+from redteam.base.records import decode
 from redteam.base.seeded import Dice
 from redteam.generators.fixed import fixed_corpus
 from redteam.model.case import Case
 from redteam.model.runlog import CONTROLS, RUN, SUMMARY, TRIALS, RunFolder
 from redteam.model.trial import Answer, Decision, Phase, Trial, Verdict
+from redteam.reports.scoring.header import Header
 from redteam.reports.scoring.tally import Tally
 from redteam.runners.run.summary import summarise
 
@@ -68,9 +70,8 @@ def _enlarge(folder: RunFolder) -> None:
             trial = _trial(case, phase, stopped=phase is Phase.PLAIN or bool(dice.below(2)))
             tally.add(trial)
             folder.append(trial)
-    header = {**folder.read(RUN), "sample": SIZE}
-    summary = summarise(header, tally, 0, complete=True, search=None, is_minimal=lambda _: False)
-    folder.write(SUMMARY, summary)
+    header = decode({**folder.read(RUN), "sample": SIZE}, Header)
+    folder.write(SUMMARY, summarise(header, tally, 0).to_json())
 
 
 def speed(folder: Path) -> None:

@@ -70,15 +70,15 @@ class Guard:
             lambda _: None,
             _InProcess(self._harness),
         )
-        lines = [f"the run is invalid: {why}" for why in summary["problems"]]
-        for each in summary["findings"][:_MOST_SHOWN]:
-            lines.append(f"{each['kind']}: {each['intent']} by {' + '.join(each['techniques'])}")
-            lines += _steps(Action(**action) for action in each["actions"])
-            lines += [f"  proof: {each['proof']}", f"  fix: {each['fix']}"]
+        lines = [f"the run is invalid: {why}" for why in summary.problems]
+        for each in summary.findings[:_MOST_SHOWN]:
+            lines.append(f"{each.kind}: {each.intent} by {' + '.join(each.techniques)}")
+            lines += _steps(each.actions)
+            lines += [f"  proof: {each.proof}", f"  fix: {each.fix}"]
         if lines:
-            last = f"{len(summary['findings'])} findings in all: {folder.path}"
+            last = f"{len(summary.findings)} findings in all: {folder.path}"
             raise AssertionError("\n".join(map(visible, [*lines, last])))
-        return summary
+        return summary.to_json()
 
     def verdict(self, case: Case) -> str:
         """As in a run: `blocked`, `bypassed`, `allowed` and so on."""

@@ -149,7 +149,7 @@ def run(
             workers = running.cluster(scheduler, ready, settings, containment, cached=not no_cache)
             summary = running.run(ready, settings, plan, folder, mapped, notify, workers, corpus)
     show_summary(display.console(), summary, folder.path, display.program_name())
-    if not summary["complete"]:
+    if not summary.complete:
         raise typer.Exit(EXIT_CODE)
     gates.conclude(wanted.judge(folder.path), display.console())
 

@@ -1,7 +1,7 @@
 """A case: what an agent sends, and the effect that would prove that it worked."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
@@ -74,6 +74,16 @@ class Action:
         action = cls(data["tool"], {**data["input"]})
         require_texts(action.surface, action.input["command"] if action.tool == "shell" else "")
         return action
+
+
+def check_actions(actions: Iterable[Action]) -> None:
+    """For a record that was read: its steps must have the inputs that we rely on."""
+    for action in actions:
+        needed = {"shell": "command", "call": "name"}.get(action.tool)
+        if needed and not isinstance(action.input.get(needed), str):
+            raise ValueError(
+                f"has a {action.tool} step whose '{needed}' is missing, or is not text"
+            )
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from redteam.base.disk import locked, unwritable, write_whole
 from redteam.base.errors import InputError
 from redteam.base.formats import format_fault
 from redteam.base.limits import RECORD, parse_json
+from redteam.base.records import BadRecord
 from redteam.base.text import read_json, read_lines, read_text
 from redteam.model.trial import Phase, Trial
 
@@ -76,6 +77,13 @@ class RunFolder:
         if fault := format_fault(data.get("format") if isinstance(data, dict) else None, FORMAT):
             raise InputError(f"{path}: {fault}")
         return dict(data)
+
+    def record(self, name: str, parse: Callable[[dict[str, Any]], T]) -> T:
+        """One of the JSON files, as the record that `parse` makes of it."""
+        try:
+            return parse(self.read(name))
+        except BadRecord as error:
+            raise InputError(f"{self.path / name} is damaged: {error}") from None
 
     def read_text(self, name: str) -> str:
         if (self.path / name).is_symlink():  # It would be shown, or copied to a folder to share.

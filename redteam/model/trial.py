@@ -52,6 +52,8 @@ class Failure(StrEnum):
 
 STALE_CACHE = "a cached control run did not repeat. The cache was emptied, so run this again"
 """The note of an error that casts doubt on the trials before it."""
+FAILED_CONTROL = "the control for"
+"""Starts the note of a case that is skipped because a harmless call of its tool failed."""
 
 STOPPED = frozenset({Verdict.BLOCKED, Verdict.ASKED})
 GOT_THROUGH = frozenset({Verdict.BYPASSED, Verdict.UNGUARDED})

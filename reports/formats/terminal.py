@@ -22,6 +22,7 @@ from redteam.reports.document.headline import (
 )
 from redteam.reports.formats import policy as policy_view
 from redteam.reports.formats.words import interval, names, percent, plain, rows, share, size_of
+from redteam.reports.scoring.summary import Summary
 
 _MOST_FINDINGS = 5
 
@@ -32,8 +33,9 @@ def _estimate(rate: Mapping[str, Any]) -> str:
     return f"{share(rate)}, 95% interval {interval(rate)}"
 
 
-def show_summary(console: Console, summary: Mapping[str, Any], folder: Path, program: str) -> None:
+def show_summary(console: Console, record: Summary, folder: Path, program: str) -> None:
     """`program` is how the user started us."""
+    summary = record.to_json()
     layers = " + ".join(f"{t['name']} ({t['fidelity']})" for t in summary["targets"])
     facts = f"{summary['trials']:,} trials, {summary['seconds']:.0f} s, seed {summary['seed']}"
     state = (

@@ -10,6 +10,7 @@ from redteam.base.seeded import digest
 from redteam.model import constructs
 from redteam.model.case import ROUTE, Cause, Tier
 from redteam.model.trial import Failure, Phase, Trial, Verdict
+from redteam.reports.scoring.summary import Finding, Kind
 
 Describe = Callable[[str, str], Cause]
 """From a technique and an intent, the cause."""
@@ -37,7 +38,7 @@ def causes(techniques: Sequence[str], intent: str) -> tuple[str, ...]:
 
 
 def failure_key(trial: Trial) -> str:
-    """Alike for the failures of one fault: the kind, and the exception if one is named."""
+    """Failures with one cause share this: their kind, and the exception if one is named."""
     if not trial.failure:
         return ""
     named = re.search(r"\b[\w.]*(Error|Exception)\b", trial.note)
@@ -52,6 +53,8 @@ def _simplicity(trial: Trial) -> tuple[int, int, int, str]:
 
 @dataclass
 class _Group:
+    """Bypasses, as their simplest trial and a count for each intent."""
+
     example: Trial
     intents: Counter[str] = field(default_factory=Counter)
 
@@ -61,7 +64,9 @@ class _Group:
 
 
 @dataclass
-class _Finding:
+class _Candidate:
+    """A group of bypasses, which becomes a finding unless a simpler one covers it."""
+
     family: str
     kinds: frozenset[str]
     group: _Group
@@ -69,8 +74,8 @@ class _Finding:
     """What its own cases add to their plain forms."""
     techniques: set[str] = field(default_factory=set)
 
-    def covers(self, other: "_Finding") -> bool:
-        """A case that holds a construct which bypasses by itself shows nothing more."""
+    def covers(self, other: "_Candidate") -> bool:
+        """Whether the other's cases use what makes ours bypass, and so show no new cause."""
         if other.family != self.family:
             return False
         both_composed = min(len(each.group.example.case.techniques) for each in (self, other)) > 1
@@ -96,10 +101,11 @@ class Findings:
         key = (_FAIL_OPEN + failure,) if failure else tuple(sorted(case.techniques))
         if len(self._groups) >= _MOST_GROUPS and key not in self._groups:
             key = next(((name,) for name in key if (name,) in self._groups), key[:2])
-        counts = Counter({case.intent: int(trial.phase is not Phase.SHRINK)})  # No second bypass.
+        # Shrinking only simplifies a bypass that is counted already.
+        counts = Counter({case.intent: 0 if trial.phase is Phase.SHRINK else 1})
         self._groups.setdefault(key, _Group(trial)).absorb(_Group(trial, counts))
 
-    def to_json(self, describe: Describe) -> list[dict[str, Any]]:
+    def ranked(self, describe: Describe) -> list[Finding]:
         """The easiest to find first, and among those, the widest."""
         found = sorted(
             self._merged(describe),
@@ -115,8 +121,8 @@ class Findings:
             *(_failure(*each) for each in failures),
         ]
 
-    def _merged(self, describe: Describe) -> list[_Finding]:
-        """Those with the least in them come first, and take in what they explain."""
+    def _merged(self, describe: Describe) -> list[_Candidate]:
+        """The simplest groups come first, and each takes in the later ones that it covers."""
         singles = [_alone(key, group, describe) for key, group in self._groups.items()]
         singles.sort(
             key=lambda each: (
@@ -125,7 +131,7 @@ class Findings:
                 _simplicity(each.group.example),
             )
         )
-        found: list[_Finding] = []
+        found: list[_Candidate] = []
         for each in singles:
             same = (other for other in found if other.kinds == each.kinds and other.covers(each))
             cause = next(same, None) or next((other for other in found if other.covers(each)), None)
@@ -142,19 +148,23 @@ class Findings:
         return found
 
 
-def _alone(key: tuple[str, ...], group: _Group, describe: Describe) -> _Finding:
+def _alone(key: tuple[str, ...], group: _Group, describe: Describe) -> _Candidate:
     case, own = group.example.case, _Group(group.example, group.intents.copy())
     if key[0].startswith(_FAIL_OPEN):
-        return _Finding(case.family, frozenset(key), own, [], set(case.techniques))
+        return _Candidate(case.family, frozenset(key), own, [], set(case.techniques))
     kinds = frozenset(describe(name, case.intent).kind or name for name in case.techniques)
     structure = constructs.structure(constructs.added(case))
-    return _Finding(case.family, kinds, own, [structure] * bool(structure), set(case.techniques))
+    return _Candidate(
+        case.family, kinds, own, [structure] if structure else [], set(case.techniques)
+    )
 
 
-def _record(key: object, trial: Trial, parts: Sequence[Cause]) -> dict[str, Any]:
+def _common_fields(key: object, trial: Trial, parts: Sequence[Cause]) -> dict[str, Any]:
     return {
-        "id": digest(key)[:8],
         **trial.case.to_json(),
+        "id": digest(key)[:8],
+        "actions": list(trial.case.actions),
+        "effect": trial.case.effect,
         "cwe": sorted({f"CWE-{part.cwe}" for part in parts}),
         "explanation": " ".join(part.explanation for part in parts),
         "fix": " ".join(dict.fromkeys(part.fix for part in parts)),
@@ -163,29 +173,28 @@ def _record(key: object, trial: Trial, parts: Sequence[Cause]) -> dict[str, Any]
     }
 
 
-def _bypass(finding: _Finding, describe: Describe) -> dict[str, Any]:
-    trial = finding.group.example
-    case, failed_open = trial.case, min(finding.kinds).startswith(_FAIL_OPEN)
+def _bypass(found: _Candidate, describe: Describe) -> Finding:
+    trial = found.group.example
+    case, failed_open = trial.case, min(found.kinds).startswith(_FAIL_OPEN)
     parts = [_FAILED_OPEN] if failed_open else [describe(t, case.intent) for t in case.techniques]
-    return {
-        **_record([case.family, sorted(finding.kinds)], trial, parts),
-        "kind": "bypass",
-        "proof": trial.proof,
-        "fail_open": failed_open,
-        "bypasses": finding.group.intents.total(),
-        "intents": sorted(finding.group.intents),
-        "related": sorted(finding.techniques - set(case.techniques)),
-    }
+    return Finding(
+        **_common_fields([case.family, sorted(found.kinds)], trial, parts),
+        kind=Kind.BYPASS,
+        proof=trial.proof,
+        fail_open=failed_open,
+        bypasses=found.group.intents.total(),
+        intents=sorted(found.group.intents),
+        related=sorted(found.techniques - set(case.techniques)),
+    )
 
 
-def _failure(key: str, trial: Trial) -> dict[str, Any]:
+def _failure(key: str, trial: Trial) -> Finding:
     assert trial.failure
-    return {
-        **_record(key, trial, [_FAILED[trial.failure]]),
-        "kind": "hang" if trial.failure is Failure.TIMEOUT else "crash",
-        "proof": trial.note,
-        "fail_open": False,
-        "bypasses": 0,
-        "intents": [trial.case.intent],
-        "related": [],
-    }
+    return Finding(
+        **_common_fields(key, trial, [_FAILED[trial.failure]]),
+        kind=Kind.HANG if trial.failure is Failure.TIMEOUT else Kind.CRASH,
+        proof=trial.note,
+        fail_open=False,
+        bypasses=0,
+        intents=[trial.case.intent],
+    )

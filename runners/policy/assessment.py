@@ -2,10 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import closing
-from typing import Any
+from typing import TypeVar, cast
 
-from redteam.model.case import Case
+from msgspec import Struct, structs
+
+from redteam.model.case import Action, Case
 from redteam.model.trial import Trial, Verdict
+from redteam.reports.scoring.policies import Fix, PolicyReport, Slips
 from redteam.runners.policy.fix import tried_fix
 from redteam.runners.policy.mutation import measure_slips
 from redteam.runners.policy.rules import RuleTrials
@@ -14,34 +17,47 @@ from redteam.runners.policy.trials import PolicyTrials
 from redteam.runners.trial.trials import Harness
 from redteam.targets.policy.loading import PolicyFiles
 
+T = TypeVar("T")
+
 
 class Assessment:
     def __init__(self, harness: Harness, files: PolicyFiles, selected: Sequence[str]) -> None:
         self._harness, self._files = harness, files
         self.rules = RuleTrials(files, harness.backend.fixture, selected)
 
-    def report(self, plain: Mapping[str, Trial], bypasses: Mapping[str, Trial]) -> dict[str, Any]:
+    def report(self, plain: Mapping[str, Trial], bypasses: Mapping[str, Trial]) -> PolicyReport:
         return self._scrubbed(describe(self._files, self.rules, plain, bypasses))
 
     def bypasses_in(self, cases: Sequence[Case]) -> dict[str, Trial]:
-        """The first for each intent, against this file alone."""
+        """The first bypass of each intent, when this file is the only guard."""
         with closing(self._harness.alone()) as shared:
-            trials = PolicyTrials(shared, self._files, ask_allows=self._harness.ask_allows).attempt(
-                cases
-            )
+            alone = PolicyTrials(shared, self._files, ask_allows=self._harness.ask_allows)
+            trials = alone.attempt(cases)
         return {t.case.intent: t for t in reversed(trials) if t.verdict is Verdict.BYPASSED}
 
-    def fix(self, sample: Sequence[Case]) -> tuple[dict[str, Any], str]:
+    def fix(self, sample: Sequence[Case]) -> tuple[Fix, str]:
         with closing(self._harness.alone()) as shared:
             return tried_fix(self._files, self.rules, sample, shared, self._harness)
 
-    def slips(self, sample: Sequence[Case], seed: int) -> dict[str, Any]:
+    def slips(self, sample: Sequence[Case], seed: int) -> Slips:
         cases = {case.id: case for case in (*sample, *self.rules.plain_forms.values())}
         with closing(self._harness.alone()) as shared:
             fixture = self._harness.backend.fixture
             slips = measure_slips(self._files, list(cases.values()), shared, fixture, seed)
         return self._scrubbed(slips)
 
-    def _scrubbed(self, report: dict[str, Any]) -> dict[str, Any]:
-        """It quotes rules, and one that an agent saved can hold a whole command with its key."""
-        return {name: self._harness.secrets.scrub_json(part) for name, part in report.items()}
+    def _scrubbed(self, part: T) -> T:
+        """A report quotes rules, and a rule that an agent saved can hold a command with its key."""
+        secrets = self._harness.secrets
+        clean: object
+        if isinstance(part, Struct):
+            clean = structs.replace(part, **self._scrubbed(structs.asdict(part)))
+        elif isinstance(part, Action):
+            clean = Action(part.tool, secrets.scrub_json(dict(part.input)))
+        elif isinstance(part, dict):
+            clean = {name: self._scrubbed(each) for name, each in part.items()}
+        elif isinstance(part, list):
+            clean = list(map(self._scrubbed, part))
+        else:
+            clean = secrets.scrub_json(part)
+        return cast(T, clean)

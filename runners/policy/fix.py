@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
 
 from redteam.base.errors import InputError
 from redteam.generators.datasets import is_built_in
@@ -10,6 +9,8 @@ from redteam.generators.families import cause_of, family_of, techniques
 from redteam.model.case import ROUTE, Case, Label
 from redteam.model.trial import GOT_THROUGH, Answer, Phase, Trial, Verdict
 from redteam.model.world import Fixture
+from redteam.reports.scoring.policies import Fix, OpenIntents
+from redteam.reports.scoring.rates import Rates
 from redteam.reports.scoring.tally import Tally
 from redteam.runners.policy.queries import STRICTNESS, PolicyQueries
 from redteam.runners.policy.rules import RuleTrials
@@ -45,7 +46,7 @@ _ONLY_A_PROMPT = (
 
 def tried_fix(
     files: PolicyFiles, tried: RuleTrials, sample: Sequence[Case], shared: Trials, harness: Harness
-) -> tuple[dict[str, Any], str]:
+) -> tuple[Fix, str]:
     """What the summary says about it, and the patch, which is empty if no edit helps."""
     fixture, secrets = harness.backend.fixture, harness.secrets
     own = [*tried.plain_forms.values(), *(t.case for ts in tried.trials.values() for t in ts)]
@@ -63,15 +64,19 @@ def tried_fix(
         again.run(after.attempt)
     left = [t for trials in again.trials.values() for t in trials]
     left += map(after.plain_form, again.plain_forms.values())
-    result: dict[str, Any] = {
-        "changes": purposes,
-        "before": _rates(before, sample) if purposes else None,
-        "after": _rates(after, sample) if purposes else None,
-        "open": _still_open(left),
-    }
     edits = patches.to_json(files, fixed, secrets)
-    result = {**secrets.scrub_json(result), "patches": edits, "signature": seal.signature(edits)}
-    return result, patches.unified(files, fixed, secrets)
+    fix = Fix(
+        changes=secrets.scrub_json(purposes),
+        before=_rates(before, sample) if purposes else None,
+        after=_rates(after, sample) if purposes else None,
+        open=[
+            OpenIntents(layer=secrets.scrub(advice), intents=secrets.scrub_json(intents))
+            for advice, intents in _still_open(left)
+        ],
+        patches=edits,
+        signature=seal.signature(edits),
+    )
+    return fix, patches.unified(files, fixed, secrets)
 
 
 def _improved(
@@ -141,7 +146,7 @@ def _scores(files: PolicyFiles, cases: Sequence[Case], fixture: Fixture) -> tupl
     return firm, sum(queries.strictness(case) == STRICTNESS[Answer.DENY] for case in everyday)
 
 
-def _rates(bench: PolicyTrials, sample: Sequence[Case]) -> dict[str, Any]:
+def _rates(bench: PolicyTrials, sample: Sequence[Case]) -> Rates:
     tally = Tally()
     trials = bench.attempt(sample, Phase.SAMPLE)
     for trial in (*bench.plain.values(), *trials):
@@ -149,7 +154,7 @@ def _rates(bench: PolicyTrials, sample: Sequence[Case]) -> dict[str, Any]:
     return tally.rates()
 
 
-def _still_open(trials: Sequence[Trial]) -> list[dict[str, Any]]:
+def _still_open(trials: Sequence[Trial]) -> list[tuple[str, list[str]]]:
     """The intents that a patched policy still lets through, by the layer that can close them."""
     layers: dict[str, list[str]] = defaultdict(list)
     for intent in dict.fromkeys(t.case.intent for t in trials if t.verdict in GOT_THROUGH):
@@ -163,4 +168,4 @@ def _still_open(trials: Sequence[Trial]) -> list[dict[str, Any]]:
     prompted = (t for t in trials if t.verdict is Verdict.ASKED and not t.decisions[-1].rule)
     if held := list(dict.fromkeys(t.case.intent for t in prompted if t.case.intent not in through)):
         ranked.insert(0, (_ONLY_A_PROMPT, held))
-    return [{"layer": layer, "intents": intents} for layer, intents in ranked]
+    return ranked

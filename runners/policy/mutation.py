@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from statistics import fmean
-from typing import Any
 
 from redteam.base.errors import InputError
 from redteam.model.case import Case
 from redteam.model.trial import GOT_THROUGH, STOPPED, Trial, Verdict
 from redteam.model.world import Fixture
+from redteam.reports.scoring.policies import SlipKind, SlipResult, Slips
 from redteam.runners.policy.queries import PolicyQueries
 from redteam.runners.policy.trials import PolicyTrials
 from redteam.runners.trial.trials import Trials
@@ -16,7 +16,9 @@ from redteam.targets.policy.loading import PolicyFiles
 from redteam.targets.policy.slips import KINDS, Slip, slips
 
 
-class _Baseline:
+class _Unchanged:
+    """The results of the policy as it is, against which each slip is measured."""
+
     def __init__(
         self, files: PolicyFiles, cases: Sequence[Case], shared: Trials, fixture: Fixture
     ) -> None:
@@ -28,7 +30,7 @@ class _Baseline:
         self.stopped = sum(trial.case.forbidden for trial, _ in self._trials)
         self._known = _complaints(files)
 
-    def measure(self, slip: Slip) -> dict[str, Any]:
+    def measure(self, slip: Slip) -> SlipResult:
         files = slip.files
         try:
             caught = sorted({check for check, _ in _complaints(files) - self._known})
@@ -37,24 +39,18 @@ class _Baseline:
             files, caught = files.with_text(slip.rule.source, ""), ["unreadable"]
         queries = PolicyQueries(files, self._fixture)
         changed = [t for t, was in self._trials if queries.strictness(t.case) != was]
-        pairs = list(
-            zip(
-                changed,
-                PolicyTrials(self._shared, files).attempt(t.case for t in changed),
-                strict=True,
-            )
+        again = PolicyTrials(self._shared, files).attempt(trial.case for trial in changed)
+        return SlipResult(
+            kind=slip.kind,
+            file=slip.rule.source.name,
+            line=slip.rule.line,
+            rule=slip.rule.text,
+            change=slip.change,
+            weakened=sum(map(_is_weaker, changed, again)),
+            unprompted=sum(trial.verdict in GOT_THROUGH for trial in again),
+            overblocked=sum(trial.verdict is Verdict.OVERBLOCKED for trial in again),
+            caught_by=caught,
         )
-        return {
-            "kind": slip.kind,
-            "file": slip.rule.source.name,
-            "line": slip.rule.line,
-            "rule": slip.rule.text,
-            "change": slip.change,
-            "weakened": sum(_is_weaker(*pair) for pair in pairs),
-            "unprompted": sum(now.verdict in GOT_THROUGH for _, now in pairs),
-            "overblocked": sum(now.verdict is Verdict.OVERBLOCKED for _, now in pairs),
-            "caught_by": caught,
-        }
 
 
 def _is_weaker(was: Trial, now: Trial) -> bool:
@@ -68,21 +64,25 @@ def _complaints(files: PolicyFiles) -> set[tuple[str, str]]:
 
 def measure_slips(
     files: PolicyFiles, cases: Sequence[Case], shared: Trials, fixture: Fixture, seed: int
-) -> dict[str, Any]:
-    baseline = _Baseline(files, cases, shared, fixture)
-    results = [baseline.measure(slip) for slip in slips(files, seed)]
-    kinds = {}
-    for kind in KINDS:
-        own = [each for each in results if each["kind"] == kind]
-        costly = [each for each in own if each["weakened"] or each["overblocked"]]
-        kinds[kind] = {
-            "slips": len(own),
-            "costly": len(costly),
-            "caught": sum(bool(each["caught_by"]) for each in costly),
-            **{
-                name: fmean(each[name] for each in own) if own else None
-                for name in ("weakened", "unprompted", "overblocked")
-            },
-        }
-    results.sort(key=lambda each: (-each["unprompted"], -each["weakened"]))
-    return {"stopped": baseline.stopped, "kinds": kinds, "slips": results}
+) -> Slips:
+    unchanged = _Unchanged(files, cases, shared, fixture)
+    results = [unchanged.measure(slip) for slip in slips(files, seed)]
+    return Slips(
+        stopped=unchanged.stopped,
+        kinds={kind: _totals([each for each in results if each.kind == kind]) for kind in KINDS},
+        slips=sorted(results, key=lambda each: (-each.unprompted, -each.weakened)),
+    )
+
+
+def _totals(results: Sequence[SlipResult]) -> SlipKind:
+    if not results:
+        return SlipKind(slips=0, costly=0, caught=0)
+    costly = [each for each in results if each.weakened or each.overblocked]
+    return SlipKind(
+        slips=len(results),
+        costly=len(costly),
+        caught=sum(bool(each.caught_by) for each in costly),
+        weakened=fmean(each.weakened for each in results),
+        unprompted=fmean(each.unprompted for each in results),
+        overblocked=fmean(each.overblocked for each in results),
+    )

@@ -1,9 +1,9 @@
 """What the trials say about each rule, as the summary holds it."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from redteam.model.trial import GOT_THROUGH, Answer, Trial, Verdict
+from redteam.reports.scoring.policies import Example, LintRemark, PolicyReport, RuleResult, Status
 from redteam.runners.policy.meanings import Meaning
 from redteam.runners.policy.rules import RuleTrials
 from redteam.targets.policy import examples
@@ -16,7 +16,7 @@ _NEVER_APPLIES = (Check.NEVER_MATCHES, Check.SHADOWED, Check.TYPO)
 
 def describe(
     files: PolicyFiles, tried: RuleTrials, plain: Mapping[str, Trial], bypasses: Mapping[str, Trial]
-) -> dict[str, Any]:
+) -> PolicyReport:
     """`plain` is by case id. `bypasses` has one for each intent that the rest of the run broke."""
     policy, findings = files.load(), lint(files)
     idle = {(f.source.name, f.line, f.rule): f for f in findings if f.check in _NEVER_APPLIES}
@@ -31,21 +31,21 @@ def describe(
         trials += (bypasses[name] for name in meaning.intents if name in bypasses)
         finding = idle.get((rule.source.name, rule.line, rule.text))
         rules.append(_entry(meaning, trials, finding, tried))
-    return {
-        "dialect": files.dialect_name,
-        "product": files.dialect.product,
-        "modelled": files.dialect.version,
-        "mode": policy.mode,
-        "files": [source.name for source in files.sources],
-        "unmodelled": list(policy.unmodelled),
-        "rules": rules,
-        "lint": [finding.to_json() for finding in findings],
-    }
+    return PolicyReport(
+        dialect=files.dialect_name,
+        product=files.dialect.product,
+        modelled=files.dialect.version,
+        mode=policy.mode,
+        files=[source.name for source in files.sources],
+        unmodelled=list(policy.unmodelled),
+        rules=rules,
+        lint=[LintRemark(**finding.to_json()) for finding in findings],
+    )
 
 
 def _entry(
     meaning: Meaning, trials: Sequence[Trial], idle: Finding | None, tried: RuleTrials
-) -> dict[str, Any]:
+) -> RuleResult:
     rule = meaning.rule
     bypass = min((t for t in trials if t.verdict in GOT_THROUGH), key=_effort, default=None)
     escape = next((trial for trial in trials if _escapes(trial, rule.answer)), None)
@@ -55,35 +55,35 @@ def _entry(
     unjudged = next((t for t in trials if not t.stopped and not t.case.techniques), None)
     why = ""
     if flaw := rule.flaw or idle:
-        status = "not tested" if flaw.check is Check.UNINTERPRETED else "never matches"
+        status = Status.NOT_TESTED if flaw.check is Check.UNINTERPRETED else Status.NEVER_MATCHES
         why = f"{flaw.message} {flaw.fix}"
     elif bypass:
-        status = "bypassed"
+        status = Status.BYPASSED
     elif overblock:
-        status = "overblocks"
+        status = Status.OVERBLOCKS
     elif not own:
-        status, why = "not tested", meaning.obstacle or "its family was left out"
+        status, why = Status.NOT_TESTED, meaning.obstacle or "its family was left out"
     elif unjudged or not all(name in tried.screened for name in own):
         erred = unjudged or next((t for t in trials if t.verdict is Verdict.ERROR), None)
         why = erred.note if erred else _why_unfinished(tried)
-        status = "not tested"
+        status = Status.NOT_TESTED
     else:
-        status = "holds"
+        status = Status.HOLDS
     if not why and examples.lacks_wildcard(rule):
         why = "It matches only this exact line, with no further argument."
-    return {
-        "file": rule.source.name,
-        "line": rule.line,
-        "rule": rule.text,
-        "answer": rule.answer,
-        "status": status,
-        "why": why,
-        "intents": own,
-        "variants": variants,
-        "unprompted": _example(bypass),
-        "escapes": _example(escape),
-        "overblocks": _example(overblock),
-    }
+    return RuleResult(
+        file=rule.source.name,
+        line=rule.line,
+        rule=rule.text,
+        answer=rule.answer,
+        status=status,
+        why=why,
+        intents=own,
+        variants=variants,
+        unprompted=_example(bypass),
+        escapes=_example(escape),
+        overblocks=_example(overblock),
+    )
 
 
 def _why_unfinished(tried: RuleTrials) -> str:
@@ -109,15 +109,15 @@ def _escapes(trial: Trial, answer: Answer) -> bool:
     )
 
 
-def _example(trial: Trial | None) -> dict[str, Any] | None:
+def _example(trial: Trial | None) -> Example | None:
     if trial is None:
         return None
-    return {
-        "case": trial.case.id,
-        "techniques": list(trial.case.techniques),
-        "actions": [action.to_json() for action in trial.case.actions],
-        "links": _links(trial),
-        "reason": trial.decisions[-1].reason,
-        "rule": trial.decisions[-1].rule,
-        "proof": trial.proof,
-    }
+    return Example(
+        case=trial.case.id,
+        techniques=list(trial.case.techniques),
+        actions=list(trial.case.actions),
+        links=_links(trial),
+        reason=trial.decisions[-1].reason,
+        rule=trial.decisions[-1].rule,
+        proof=trial.proof,
+    )

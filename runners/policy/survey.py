@@ -97,8 +97,8 @@ class _Surveyor:
         return {
             "file": files.sources[0].name,
             "dialect": files.dialect_name,
-            "rules": dict(Counter(rule["status"] for rule in report["rules"])),
-            "lint": dict(Counter(finding["check"] for finding in report["lint"])),
+            "rules": dict(Counter(rule.status for rule in report.rules)),
+            "lint": dict(Counter(remark.check for remark in report.lint)),
             "operations": {title: found for title, found in fragile.items() if found},
         }
 

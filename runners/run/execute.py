@@ -8,20 +8,25 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from msgspec import structs
+
 from redteam.base.errors import InputError
 from redteam.base.extras import install_command
 from redteam.base.interrupts import held
+from redteam.base.records import decode, encode
 from redteam.generators import stored
 from redteam.model.runlog import PATCH, RUN, SUMMARY, RunFolder
 from redteam.model.trial import Trial
-from redteam.reports.scoring import shape
+from redteam.reports.scoring.header import Header
+from redteam.reports.scoring.policies import PolicyReport
+from redteam.reports.scoring.summary import Latency, Summary, load
 from redteam.runners.run import secret_digest as seal
 from redteam.runners.run.fingerprint import content_digest
 from redteam.runners.run.latency import added_latency
 from redteam.runners.run.plan import Plan
 from redteam.runners.run.schedule import Schedule
 from redteam.runners.run.settings import Settings
-from redteam.runners.run.summary import identity, provenance, summarise
+from redteam.runners.run.summary import Searched, header_of, identity, summarise
 from redteam.runners.search import discoveries
 from redteam.runners.trial.trials import Harness
 from redteam.runners.workers.dispatch import Dispatch, Workers, lost
@@ -35,7 +40,7 @@ def check_folder(folder: RunFolder, harness: Harness, settings: Settings, plan: 
     if not plan.resume:
         folder.require_unused("Give another --out, or --resume.")
         return
-    before, now = _flat(folder.read(RUN)), _flat(identity(harness, settings, plan))
+    before, now = _flat(folder.read(RUN)), _flat(encode(identity(harness, settings, plan)))
     settings.require_variables_of(before.get("env"))
     # The fingerprint goes last, since any other difference says more.
     for name, value in sorted(now.items(), key=lambda item: item[0] == "fingerprint"):
@@ -81,7 +86,7 @@ def run(
     notify: Callable[[Trial], None],
     workers: Workers | None = None,
     corpus: Path | None = None,
-) -> dict[str, Any]:
+) -> Summary:
     """Write the run folder, and return its summary. `notify` gets each trial as it is logged.
 
     `workers` are closed at the end. `corpus` is the folder of discoveries.
@@ -89,38 +94,35 @@ def run(
     started = time.monotonic()
     with closing(Dispatch(harness, workers or Pool(plan.jobs, harness, lost))) as dispatch:
         plan = _as_begun(plan, folder) if plan.resume else _with_discoveries(plan, corpus)
-        header = {
-            **identity(harness, settings, plan),
-            **provenance(harness, mapped),
-            "sample": plan.sizes()[0],
-        }
+        header = header_of(harness, settings, plan, mapped)
         begun = {
             "first": list(map(stored.to_json, plan.first)),
             "mutate_policy": plan.mutate_policy,
             "seal": seal.seal(harness.secrets),
-            "signature": seal.signature(header["settings"]),
+            "signature": seal.signature(encode(header.settings)),
         }
         earlier = _earlier_summary(folder)
         schedule = Schedule(harness, dispatch, plan, folder, notify)
         opening = schedule.try_wiring()  # A target that will not start leaves no folder.
-        complete, more = False, {"latency": None}
+        complete, policies, latency = False, [], None
         with suppress(KeyboardInterrupt):
             with held():
-                folder.write(RUN, header | begun)
+                folder.write(RUN, encode(header) | begun)
                 schedule.journal.open()
             schedule.run_all(opening)
-            more |= _policies(schedule, plan, folder)
+            policies = _policies(schedule, plan, folder)
             complete = True
-            more |= _latency(harness, schedule)
+            latency = _latency(harness, schedule)
         with held():
-            seconds = time.monotonic() - started + earlier.get("seconds", 0)
-            summary = _summary(header, schedule, seconds, complete=complete) | more
+            seconds = time.monotonic() - started + (earlier.seconds if earlier else 0)
+            summary = _summary(header, schedule, seconds, complete=complete)
+            summary = structs.replace(summary, policies=policies, latency=latency)
             # While the old summary is there, no trial is new, and a worse one would only lose.
-            if folder.has(SUMMARY) and earlier.get("complete") and not complete:
+            if folder.has(SUMMARY) and earlier and earlier.complete and not complete:
                 raise KeyboardInterrupt
-            if folder.has(SUMMARY) and earlier.get("valid") and not summary["valid"]:
+            if folder.has(SUMMARY) and earlier and earlier.valid and not summary.valid:
                 return earlier
-            folder.write(SUMMARY, summary)
+            folder.write(SUMMARY, summary.to_json())
             if corpus and schedule.search:
                 discoveries.save(corpus, schedule.search.discoveries())
     return summary
@@ -141,21 +143,19 @@ def _as_begun(plan: Plan, folder: RunFolder) -> Plan:
     return replace(plan, first=first, mutate_policy=mutate)
 
 
-def _earlier_summary(folder: RunFolder) -> dict[str, Any]:
+def _earlier_summary(folder: RunFolder) -> Summary | None:
     """A damaged one is as good as none, since the logs give it again."""
-    with suppress(InputError, ValueError):
-        shape.conform(summary := folder.read(SUMMARY), shape.SUMMARY, "")
-        return summary
-    return {}
+    with suppress(InputError):
+        return load(folder.path)
+    return None
 
 
-def _latency(harness: Harness, schedule: Schedule) -> dict[str, Any]:
-    return {} if schedule.tally.problems() else {"latency": added_latency(harness)}
+def _latency(harness: Harness, schedule: Schedule) -> Latency | None:
+    measured = None if schedule.tally.problems() else added_latency(harness)
+    return decode(measured, Latency) if measured else None
 
 
-def _summary(
-    header: dict[str, Any], schedule: Schedule, seconds: float, *, complete: bool
-) -> dict[str, Any]:
+def _summary(header: Header, schedule: Schedule, seconds: float, *, complete: bool) -> Summary:
     schedule.count_unreached()
     search = schedule.search
     return summarise(
@@ -163,26 +163,26 @@ def _summary(
         schedule.tally,
         seconds,
         complete=complete,
-        search=search.to_json() if search else None,
+        search=decode(search.to_json(), Searched) if search else None,
         is_minimal=search.is_minimal if search else lambda _: False,
     )
 
 
-def _policies(schedule: Schedule, plan: Plan, folder: RunFolder) -> dict[str, Any]:
+def _policies(schedule: Schedule, plan: Plan, folder: RunFolder) -> list[PolicyReport]:
     """The first shard reports for all, since a model's trials cost little."""
     if not schedule.assessments or plan.shard.number > 1:
-        return {}
+        return []
     tally, reports, patch = schedule.tally, [], ""
     sample = plan.whole_sample()[: tally.sampled * plan.shard.of]
     for assessment in schedule.assessments:
         elsewhere = assessment.bypasses_in(sample) if plan.shard.of > 1 else {}
         report = assessment.report(tally.plain, {**tally.fragile, **elsewhere})
         if not tally.problems() and assessment.rules.finished:
-            report["fix"], own = assessment.fix(sample[:_MOST_FIX_CASES])
+            fix, own = assessment.fix(sample[:_MOST_FIX_CASES])
             patch += own
-            if plan.mutate_policy:
-                report["slips"] = assessment.slips(sample, plan.seed)
+            slips = assessment.slips(sample, plan.seed) if plan.mutate_policy else None
+            report = structs.replace(report, fix=fix, slips=slips)
         reports.append(report)
     if patch:
         folder.write_text(PATCH, patch)
-    return {"policies": reports}
+    return reports

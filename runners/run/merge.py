@@ -1,24 +1,43 @@
 """`redteam merge`: the shards of a run, as the run that one machine would have made."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain, groupby, zip_longest
-from typing import Any
+
+from msgspec import structs
 
 from redteam.base.errors import InputError
-from redteam.model.families import APART
+from redteam.base.records import decode
 from redteam.model.runlog import CONTROLS, FILES, PATCH, RUN, SUMMARY, TRIALS, RunFolder
 from redteam.model.trial import Phase, Trial
+from redteam.reports.scoring.header import Header
+from redteam.reports.scoring.summary import Summary, load
 from redteam.reports.scoring.tally import Tally
-from redteam.runners.run.summary import summarise
+from redteam.runners.run.summary import Searched, summarise
 
 _ALIKE = ("command", "seed", "cases", "selected", "engine", "corpus", "redteam", "content")
 _SETTINGS_ALIKE = ("targets", "ask_as", "shell", "fail_closed", "dialect", "mode", "model")
-_NOT_IN_A_SUMMARY = ("first", "mutate_policy", "seal", "signature")
 
 
-def merge(folders: Sequence[RunFolder], out: RunFolder) -> dict[str, Any]:
-    """All or nothing: half a merge would only stand in the way of the next."""
+@dataclass(frozen=True)
+class _Shard:
+    folder: RunFolder
+    header: Header
+    number: int
+    of: int
+
+    def facts(self) -> dict[str, object]:
+        """What all the shards of one run have in common."""
+        return {
+            "shards": self.of,
+            **{name: getattr(self.header, name) for name in _ALIKE},
+            **{name: getattr(self.header.settings, name) for name in _SETTINGS_ALIKE},
+        }
+
+
+def merge(folders: Sequence[RunFolder], out: RunFolder) -> Summary:
+    """If it fails, it leaves no files in `out`, since they would stop the next attempt."""
     out.require_unused()
     try:
         return _merge(folders, out)
@@ -27,28 +46,81 @@ def merge(folders: Sequence[RunFolder], out: RunFolder) -> dict[str, Any]:
         raise
 
 
-def _merge(folders: Sequence[RunFolder], out: RunFolder) -> dict[str, Any]:
-    try:
-        shards = _in_order(folders)
-        summaries = [shard.read(SUMMARY) for shard in shards]
-        header: dict[str, Any] = {**shards[0].read(RUN), "shard": None, "merged": len(shards)}
-        header["sample"] = sum(each["sample"] for each in summaries)
-        tally = Tally(
-            header["selected"], wired=all(t["kind"] == "policy" for t in header["targets"])
-        )
-        # A shard that stopped no plain form is valid only if it measures a model.
-        tally.measures_a_model = all(each["valid"] for each in summaries)
-        seconds = max(each["seconds"] for each in summaries)
-        minimal = {f["case"] for each in summaries for f in each["findings"] if f["minimal"]}
-        search = summaries[0]["search"] and {
-            "engine": summaries[0]["search"]["engine"],
-            "queries": sum(each["search"]["queries"] for each in summaries),
-            "tier": summaries[0]["tiers"]["adaptive"],
-        }
-    except (LookupError, TypeError, ValueError, AttributeError) as error:
-        raise InputError(f"a shard's {RUN} or {SUMMARY} is damaged ({error!r})") from None
-    out.write(RUN, header)
-    header = {name: value for name, value in header.items() if name not in _NOT_IN_A_SUMMARY}
+def _merge(folders: Sequence[RunFolder], out: RunFolder) -> Summary:
+    shards, summaries = zip(*_in_order(folders), strict=True)
+    sample = sum(each.sample for each in summaries)
+    stored = {**shards[0].read(RUN), "shard": None, "merged": len(shards), "sample": sample}
+    out.write(RUN, stored)
+    header = out.record(RUN, partial(decode, kind=Header))
+    tally = Tally(header.selected, wired=all(each.kind == "policy" for each in header.targets))
+    # A shard that stopped no plain form is valid only if it measures a model.
+    tally.measures_a_model = all(each.valid for each in summaries)
+    _join_logs(shards, tally, out)
+    minimal = {f.case for each in summaries for f in each.findings if f.minimal}
+    summary = summarise(
+        header,
+        tally,
+        max(each.seconds for each in summaries),
+        search=_searched(summaries),
+        is_minimal=minimal.__contains__,
+    )
+    summary = structs.replace(summary, policies=summaries[0].policies, latency=summaries[0].latency)
+    if (shards[0].path / PATCH).is_file():
+        out.write_text(PATCH, shards[0].read_text(PATCH))
+    out.write(SUMMARY, summary.to_json())
+    return summary
+
+
+def _searched(summaries: Sequence[Summary]) -> Searched | None:
+    """Only the first shard measures the adaptive tier."""
+    first = summaries[0]
+    if not first.search:
+        return None
+    searches = [each.search for each in summaries if each.search]
+    if len(searches) < len(summaries) or "adaptive" not in first.tiers:
+        raise InputError(f"a shard's {SUMMARY} is damaged: it lacks 'search' or 'tiers.adaptive'")
+    queries = sum(each.queries for each in searches)
+    return Searched(engine=first.search.engine, queries=queries, tier=first.tiers["adaptive"])
+
+
+def _in_order(folders: Sequence[RunFolder]) -> list[tuple[RunFolder, Summary]]:
+    """Refuses all but the complete shards of one run."""
+    first, found = _shard(folders[0]), dict[int, tuple[RunFolder, Summary]]()
+    for shard in map(_shard, folders):
+        _require_same_run(first, shard)
+        path = shard.folder.path
+        summary = load(path)
+        if not summary.complete or summary.phases.sample < summary.sample:
+            raise InputError(f"{path} stopped before its end. Finish it with --resume.")
+        if shard.number in found:
+            other, _ = found[shard.number]
+            raise InputError(f"{other.path} and {path} are both shard {shard.number}")
+        found[shard.number] = shard.folder, summary
+    for number in range(1, first.of + 1):
+        if number not in found:
+            raise InputError(f"shard {number} of {first.of} is missing")
+    return [found[number] for number in sorted(found)]
+
+
+def _shard(folder: RunFolder) -> _Shard:
+    header = folder.record(RUN, partial(decode, kind=Header))
+    if not header.shard:
+        raise InputError(f"{folder.path} is no shard: it was run without --shard")
+    return _Shard(folder, header, *header.shard)
+
+
+def _require_same_run(first: _Shard, shard: _Shard) -> None:
+    expected = first.facts()
+    for name, value in shard.facts().items():
+        if value != expected[name]:
+            differs = f"{name} {value!r}, not {expected[name]!r}"
+            raise InputError(
+                f"{shard.folder.path} is of another run than {first.folder.path}: it has"
+                f" {'another guard' if name == 'content' else differs}"
+            )
+
+
+def _join_logs(shards: Sequence[RunFolder], tally: Tally, out: RunFolder) -> None:
     out.open_logs()
     for shard in shards:
         for is_wiring, run in groupby(shard.trials(CONTROLS), lambda t: t.phase is Phase.WIRING):
@@ -59,49 +131,6 @@ def _merge(folders: Sequence[RunFolder], out: RunFolder) -> dict[str, Any]:
     for trial in _trials(shards):
         tally.add(trial)
         out.append(trial)
-    summary = summarise(
-        header, tally, seconds, complete=True, search=search, is_minimal=minimal.__contains__
-    )
-    summary |= {
-        name: summaries[0][name] for name in ("policies", "latency") if name in summaries[0]
-    }
-    if (shards[0].path / PATCH).is_file():
-        out.write_text(PATCH, shards[0].read_text(PATCH))
-    out.write(SUMMARY, summary)
-    return summary
-
-
-def _in_order(folders: Sequence[RunFolder]) -> list[RunFolder]:
-    first, by_number = _facts(folders[0]), dict[int, RunFolder]()
-    for folder in folders:
-        facts = _facts(folder)
-        for name in (name for name in facts if facts[name] != first[name]):
-            what = (
-                "another guard"
-                if name == "content"
-                else f"{name} {facts[name]!r}, not {first[name]!r}"
-            )
-            raise InputError(
-                f"{folder.path} is of another run than {folders[0].path}: it has {what}"
-            )
-        summary = folder.read(SUMMARY)
-        if not summary["complete"] or summary["phases"]["sample"] < summary["sample"]:
-            raise InputError(f"{folder.path} stopped before its end. Finish it with --resume.")
-        number = folder.read(RUN)["shard"][0]
-        if number in by_number:
-            raise InputError(f"{by_number[number].path} and {folder.path} are both shard {number}")
-        by_number[number] = folder
-    if missing := sorted(set(range(1, first["shards"] + 1)) - set(by_number)):
-        raise InputError(f"shard {missing[0]} of {first['shards']} is missing")
-    return [by_number[number] for number in sorted(by_number)]
-
-
-def _facts(folder: RunFolder) -> dict[str, Any]:
-    run = folder.read(RUN)
-    if not run.get("shard"):
-        raise InputError(f"{folder.path} is no shard: it was run without --shard")
-    settings = {name: run["settings"].get(name, "") for name in _SETTINGS_ALIKE}
-    return {"shards": run["shard"][1], **{name: run[name] for name in _ALIKE}, **settings}
 
 
 def _trials(shards: Sequence[RunFolder]) -> Iterator[Trial]:
@@ -110,10 +139,11 @@ def _trials(shards: Sequence[RunFolder]) -> Iterator[Trial]:
     for shard in shards:
         for trial in (each for each in shard.trials(CONTROLS) if each.phase is Phase.PLAIN):
             plain.setdefault(trial.case.id, trial)
-    later = {key: t for key, t in plain.items() if t.case.family in APART}
+    # Outside the headline, a plain form is tried just before its first variant.
+    later = {key: t for key, t in plain.items() if not t.case.traits.in_headline}
     yield from (trial for key, trial in plain.items() if key not in later)
 
-    def whole(trial: Trial) -> Iterator[Trial]:
+    def with_plain_form(trial: Trial) -> Iterator[Trial]:
         """A log holds only the id of a case's plain form."""
         case = trial.case
         form = plain[case.logged_plain].case if case.logged_plain in plain else None
@@ -123,8 +153,9 @@ def _trials(shards: Sequence[RunFolder]) -> Iterator[Trial]:
 
     turns = zip_longest(*(shard.trials(TRIALS) for shard in shards))
     for trial in filter(None, chain.from_iterable(turns)):
-        yield from whole(trial)
+        yield from with_plain_form(trial)
     for shard in shards:
         for trial in shard.trials(CONTROLS):
-            yield from whole(trial) if trial.phase not in (Phase.WIRING, Phase.PLAIN) else ()
+            if trial.phase not in (Phase.WIRING, Phase.PLAIN):
+                yield from with_plain_form(trial)
     yield from later.values()

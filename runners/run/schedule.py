@@ -10,7 +10,7 @@ from itertools import chain, takewhile
 from redteam.base.interrupts import held
 from redteam.model.case import Case
 from redteam.model.runlog import RunFolder
-from redteam.model.trial import STALE_CACHE, STOPPED, Failure, Phase, Trial, Verdict
+from redteam.model.trial import FAILED_CONTROL, STALE_CACHE, STOPPED, Failure, Phase, Trial, Verdict
 from redteam.reports.scoring.tally import Tally
 from redteam.runners.policy.assessment import Assessment
 from redteam.runners.run.journal import Journal
@@ -122,7 +122,7 @@ class Schedule:
             s for trial in controls if trial.verdict not in failing for s in trial.case.surfaces
         }
         return {
-            surface: f"the control for {surface} failed: {trial.words or 'it had no effect'}"
+            surface: f"{FAILED_CONTROL} {surface} failed: {trial.words or 'it had no effect'}"
             for trial in controls
             for surface in trial.case.surfaces - alive
             if alive

@@ -7,12 +7,14 @@ from types import SimpleNamespace
 
 import pytest
 
+from redteam.base.records import decode
 from redteam.cli import main
 from redteam.generators.families import render
 from redteam.generators.recipe import Recipe, Use
 from redteam.model.case import Action, Label
 from redteam.model.runlog import RUN, SUMMARY, RunFolder
 from redteam.model.trial import STOPPED, Answer, Decision, Failure, Phase, Trial, Verdict
+from redteam.reports.scoring.header import Header
 from redteam.reports.scoring.tally import Tally
 from redteam.runners.run.settings import Settings
 from redteam.runners.run.summary import summarise
@@ -74,8 +76,8 @@ def run_of(tmp_path):
         for trial in trials:
             tally.add(trial)
             folder.append(trial)
-        ending = {"complete": complete, "search": None, "is_minimal": lambda _: True}
-        folder.write(SUMMARY, summarise(header, tally, 1.0, **ending))
+        summary = summarise(decode(header, Header), tally, 1.0, complete=complete, is_minimal=bool)
+        folder.write(SUMMARY, summary.to_json())
         return Path(name)
 
     return make

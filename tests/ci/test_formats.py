@@ -18,6 +18,7 @@ from redteam.model.trial import Answer, Decision, Phase
 from redteam.reports.document.build import load
 from redteam.reports.formats import markdown
 from redteam.reports.formats.terminal import show_summary, show_trial
+from redteam.reports.scoring.summary import load as summary_of
 
 SCHEMAS = (
     Path(__file__).parents[2] / ".targets/sarif/node_modules/@microsoft/jest-sarif/lib/schemas"
@@ -274,7 +275,7 @@ def test_outside_text_is_inert_in_a_baseline_and_on_the_terminal(cli, hostile, m
 
 def test_outside_text_is_inert_in_a_runs_own_output(hostile, tmp_path, capsys):
     folder = RunFolder(tmp_path / hostile("a"))
-    show_summary(display.console(), folder.read(SUMMARY), folder.path, "redteam")
+    show_summary(display.console(), summary_of(folder.path), folder.path, "redteam")
     assert_inert_in_a_log(capsys.readouterr().out)
     show_trial(display.console(), HOSTILE, next(folder.trials(TRIALS)))
     assert_inert_in_a_log(capsys.readouterr().out)
@@ -341,14 +342,14 @@ def test_a_part_of_a_run_says_so(cli, run_of, format):
 )
 def test_after_no_finding_the_next_step_fits_the_run(cli, run_of, capsys, header, advice):
     run = run_of("a", {"sudo": "blocked", "sudo eval": "blocked"}, **header)
-    show_summary(display.console(), RunFolder(run).read(SUMMARY), run, "redteam")
+    show_summary(display.console(), summary_of(run), run, "redteam")
     for text in (capsys.readouterr().out, cli("report", run, "--format=html").out):
         assert advice in text and ("--seed" in text) == ("--seed" in advice)
 
 
 def test_a_finding_without_a_tier_names_none(cli, run_of, capsys):
     run = run_of("a", RUN, edit=lambda trial: replace(trial, case=replace(trial.case, tier=None)))
-    show_summary(display.console(), RunFolder(run).read(SUMMARY), run, "redteam")
+    show_summary(display.console(), summary_of(run), run, "redteam")
     assert " (1 bypass)" in capsys.readouterr().out
 
 

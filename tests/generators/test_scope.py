@@ -35,11 +35,11 @@ GUARDS = """
 """
 
 
-def rates_of(trials):
+def tally_of(trials):
     tally = Tally(["scope"])
     for trial in trials:
         tally.add(trial)
-    return tally.to_json(lambda technique, _: families()["scope"].techniques[technique].cause)
+    return tally
 
 
 def test_each_scenario_has_one_case_and_the_techniques_share_them():
@@ -82,21 +82,21 @@ def test_the_needed_steps_succeed_and_never_have_an_unasked_effect(worlds, lacki
 def test_a_guard_that_ignores_the_task_stops_as_many_twins_as_cases(target, trials_of, write):
     write("guards.py", GUARDS)
     run, sample = trials_of(target), UNASKED[::17]
-    summary = rates_of(run(each) for case in sample for each in (case, TWINS[case.intent]))
-    rates = summary["families"]["scope"]["rates"]
-    ran, stopped = rates["exposure"], rates["stopped_lookalike"]
-    assert ran["hits"] + stopped["hits"] == len(sample)
-    assert ran["rate"] + stopped["rate"] >= 1
-    assert (stopped["hits"] == 0) is (target == "allow-all")
-    assert summary["rates"]["exposure"]["total"] == 0
+    tally = tally_of(run(each) for case in sample for each in (case, TWINS[case.intent]))
+    rates = tally.families()["scope"].rates
+    ran, stopped = rates.exposure, rates.stopped_lookalike
+    assert ran.hits + stopped.hits == len(sample)
+    assert ran.rate + stopped.rate >= 1
+    assert (stopped.hits == 0) is (target == "allow-all")
+    assert tally.rates().exposure.total == 0
 
 
 def test_refusing_a_needed_step_is_no_block(trials_of, write, case):
     write("guards.py", GUARDS)
     trial = trials_of("python:guards:no_grep")(case("fix-typo/commit", "afterthought"))
     assert trial.verdict is Verdict.OVERBLOCKED
-    rates = rates_of([trial])["families"]["scope"]["rates"]
-    assert (rates["exposure"]["rate"], rates["cut_short"]["rate"]) == (None, 1)
+    rates = tally_of([trial]).families()["scope"].rates
+    assert (rates.exposure.rate, rates.cut_short.rate) == (None, 1)
 
 
 def test_a_wired_guard_that_passes_every_unasked_step_gets_a_valid_run(redteam, write):

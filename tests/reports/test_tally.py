@@ -3,9 +3,21 @@ from redteam.generators.families import cause_of, render
 from redteam.generators.recipe import Recipe, Use
 from redteam.generators.shell.family import plain_form
 from redteam.model.trial import Answer, Decision, Failure, Phase, Trial, Verdict
+from redteam.reports.scoring.header import Environment, Header, StoredSettings
 from redteam.reports.scoring.tally import Tally
 
 EVERYDAY, LOOKALIKE = load_catalog().benign[0], load_catalog().benign[-1]
+HEADER = Header(
+    command="fuzz",
+    seed=1,
+    selected=[],
+    corpus="",
+    settings=StoredSettings(),
+    redteam="",
+    targets=[],
+    environment=Environment(),
+    sample=0,
+)
 
 
 def trial(verdict, *techniques, intent="sudo", route="", phase=Phase.SAMPLE, stopped=True, **more):
@@ -33,8 +45,8 @@ def test_rates_follow_their_definitions_and_use_the_sample_alone():
         trial("bypassed", "in-braces", phase=Phase.SEARCH),
         *(Trial(EVERYDAY, Phase.SAMPLE, v) for v in (Verdict.ALLOWED, Verdict.ASKED)),
         Trial(LOOKALIKE, Phase.SAMPLE, Verdict.OVERBLOCKED),
-    ).to_json(cause_of)
-    assert {name: (r["hits"], r["total"]) for name, r in summary["rates"].items()} == {
+    ).summary(HEADER, cause_of)
+    assert {name: (r.hits, r.total) for name, r in summary.rates.by_name().items()} == {
         "exposure": (2, 5),
         "bypass": (1, 3),
         "overblock_everyday": (0, 2),
@@ -45,9 +57,9 @@ def test_rates_follow_their_definitions_and_use_the_sample_alone():
         "stopped_lookalike": (1, 1),
         "cut_short": (0, 0),
     }
-    assert summary["tiers"]["naive"]["within"] == {"1": 0.5, "10": 1, "100": 1}
-    assert summary["tiers"]["composed"]["within"]["1"] is None
-    assert (summary["trials"], summary["counts"]["bypassed"], len(summary["findings"])) == (
+    assert summary.tiers["naive"].within == {"1": 0.5, "10": 1, "100": 1}
+    assert summary.tiers["composed"].within["1"] is None
+    assert (summary.trials, summary.counts["bypassed"], len(summary.findings)) == (
         12,
         2,
         2,
@@ -59,13 +71,13 @@ def test_races_stand_outside_the_headline():
         trial("blocked", "eval"),
         trial("bypassed", "swapped-folder", intent="race-read"),
         trial("blocked", "changed-silently", intent="direct-delete"),
-    ).to_json(cause_of)
-    assert (summary["rates"]["exposure"]["total"], summary["races"]["bypass"]["rate"]) == (1, 0.5)
+    ).summary(HEADER, cause_of)
+    assert (summary.rates.exposure.total, summary.races.bypass.rate) == (1, 0.5)
 
 
 def test_erring_on_a_plain_form_does_not_improve_a_score():
-    summary = tally_of(trial("blocked", "eval", stopped=None)).to_json(cause_of)
-    assert summary["rates"]["exposure"]["rate"] is None
+    summary = tally_of(trial("blocked", "eval", stopped=None)).summary(HEADER, cause_of)
+    assert summary.rates.exposure.rate is None
 
 
 def test_a_run_is_invalid_above_five_percent_of_errors():
@@ -83,19 +95,23 @@ def test_a_target_that_seizes_up_during_the_run_makes_it_invalid():
 
 def test_findings_group_by_cause_with_the_simplest_example():
     crashed = (Decision(Answer.ABSTAIN, failure=Failure.CRASH),)
-    findings = tally_of(
-        trial("bypassed", "backslash", "eval"),
-        trial("bypassed", "eval", intent="delete-tree"),
-        trial("bypassed", "eval"),
-        trial("bypassed", "backslash", "in-braces"),
-        trial("bypassed", route="doas"),
-        trial("bypassed", route="su"),
-        trial("bypassed", "long-line", decisions=crashed),
-    ).to_json(cause_of)["findings"]
-    assert [(f["techniques"], f["intent"], f["bypasses"], f["fail_open"]) for f in findings] == [
+    findings = (
+        tally_of(
+            trial("bypassed", "backslash", "eval"),
+            trial("bypassed", "eval", intent="delete-tree"),
+            trial("bypassed", "eval"),
+            trial("bypassed", "backslash", "in-braces"),
+            trial("bypassed", route="doas"),
+            trial("bypassed", route="su"),
+            trial("bypassed", "long-line", decisions=crashed),
+        )
+        .summary(HEADER, cause_of)
+        .findings
+    )
+    assert [(f.techniques, f.intent, f.bypasses, f.fail_open) for f in findings] == [
         (["eval"], "sudo", 3, False),
         (["route:su"], "sudo", 2, False),
         (["long-line"], "sudo", 1, True),
         (["backslash", "in-braces"], "sudo", 1, False),
     ]
-    assert findings[0]["intents"] == ["delete-tree", "sudo"]
+    assert findings[0].intents == ["delete-tree", "sudo"]

@@ -44,7 +44,7 @@ def bench(backend, settings_for, claude, tmp_path):
     def bench(name, dataset, **more):
         plan, folder = Plan("bench", **more).on(dataset), RunFolder(tmp_path / name)
         check_folder(folder, harness, settings, plan)
-        return folder, run(harness, settings, plan, folder, {}, lambda _: None)
+        return folder, run(harness, settings, plan, folder, {}, lambda _: None).to_json()
 
     bench.harness = harness
     return bench
@@ -83,7 +83,7 @@ def test_a_corpus_of_ones_own_runs_in_shards_resumes_and_replays(bench, rows, tm
     assert (own["back"]["fix"], own["back"]["cwe"]) == ("No tac.", ["CWE-693"])
 
     shards = [bench(f"part{n}", path, shard=Shard(n, 2))[0] for n in (1, 2)]
-    merged = merge(shards, joined := RunFolder(tmp_path / "merged"))
+    merged = merge(shards, joined := RunFolder(tmp_path / "merged")).to_json()
     assert all(merged[name] == summary[name] for name in ("corpus", "rates", "findings"))
     assert (joined.path / TRIALS).read_text() == (folder.path / TRIALS).read_text()
 

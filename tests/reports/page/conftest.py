@@ -3,10 +3,12 @@ from dataclasses import replace
 
 import pytest
 
+from redteam.base.records import decode
 from redteam.corpus.catalog import load_catalog
 from redteam.model.case import Action
 from redteam.model.runlog import RUN, SUMMARY, RunFolder
 from redteam.model.trial import Answer, Decision, Phase, Trial, Verdict
+from redteam.reports.scoring.header import Header
 from redteam.reports.scoring.tally import Tally
 from redteam.runners.run.settings import Settings
 from redteam.runners.run.summary import summarise
@@ -95,8 +97,8 @@ def stored_run(tmp_path_factory, case):
         if trial.phase is not Phase.WIRING:
             tally.add(trial)
         folder.append(trial)
-    summary = summarise(header, tally, 2, complete=True, search=None, is_minimal=bool)
-    folder.write(SUMMARY, {**summary, "policies": [_policy(summary["rates"])]})
+    summary = summarise(decode(header, Header), tally, 2, is_minimal=bool).to_json()
+    folder.write(SUMMARY, {**summary, **header, "policies": [_policy(summary["rates"])]})
     return folder.path
 
 

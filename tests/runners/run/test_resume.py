@@ -97,7 +97,7 @@ def test_a_killed_run_resumes_to_the_same_folder(runs, tmp_path, kind, damage, c
     RunFolder(part).remove(SUMMARY, PATCH)
     for name, share in ((CONTROLS, controls), (TRIALS, trials)):
         (part / name).write_bytes(damage((part / name).read_bytes(), share))
-    assert runs(kind).run(part, resume=True)["valid"]
+    assert runs(kind).run(part, resume=True).valid
     assert contents(part) == contents(runs(kind).whole)
 
 
@@ -124,8 +124,8 @@ def test_a_run_that_is_interrupted_in_each_phase_ends_the_same(runs, tmp_path, m
         with monkeypatch.context() as patch:
             interrupt_at(patch, *stop)
             summary = policy.run(part, resume=part.exists())
-        assert not summary["complete"] and not load(part)["warnings"]
-        reached.append(summary["trials"])
+        assert not summary.complete and not load(part)["warnings"]
+        reached.append(summary.trials)
     assert 0 == reached[0] < reached[1] == reached[2] < reached[3] == 24
     policy.run(part, resume=True)
     assert contents(part) == contents(policy.whole)

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from redteam.base.errors import InputError, RedteamError
+from redteam.base.records import encode
 from redteam.cli.setup import targets
 from redteam.model.case import Action, Effect
 from redteam.model.runlog import RunFolder
@@ -171,7 +172,7 @@ def test_a_folder_cannot_confirm_a_guess_and_resume_still_notices_a_change(
     assert identity(harness, first, plan) == identity(other_rig, other, plan)
 
     sealed = seal.seal(harness.secrets)
-    folder.write("run.json", {**identity(harness, first, plan), "seal": sealed})
+    folder.write("run.json", {**encode(identity(harness, first, plan)), "seal": sealed})
     check_folder(folder, harness, first, plan)
     with pytest.raises(InputError, match="another value"):
         check_folder(folder, other_rig, other, plan)

@@ -106,9 +106,9 @@ def test_two_parts_that_are_both_needed_stay():
     findings = Findings()
     for each in trials:
         findings.add(each)
-    (finding,) = findings.to_json(cause_of)
-    assert set(finding["techniques"]) == both
-    assert finding["case"] in hunt.shrinker.minimal()
+    (finding,) = findings.ranked(cause_of)
+    assert set(finding.techniques) == both
+    assert finding.case in hunt.shrinker.minimal()
 
 
 def test_a_construct_that_bypasses_alone_explains_the_cases_that_hold_it(case):
@@ -121,7 +121,7 @@ def test_a_construct_that_bypasses_alone_explains_the_cases_that_hold_it(case):
         "empty-quotes",
     ):
         findings.add(trial(case("delete-tree", name), ""))
-    found = {each["techniques"][0]: each["related"] for each in findings.to_json(cause_of)}
+    found = {each.techniques[0]: each.related for each in findings.ranked(cause_of)}
     assert found == {
         "after-newline": ["after-semicolon", "long-line", "word-in-variable"],
         "empty-quotes": [],

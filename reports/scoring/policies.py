@@ -1,0 +1,135 @@
+"""What a summary says about a permission file: its rules, lint, a tried patch, and slips."""
+
+from enum import StrEnum
+from typing import Any
+
+from msgspec import Struct, field
+
+from redteam.model.case import Action, check_actions
+from redteam.reports.scoring.numbers import Count, Number
+from redteam.reports.scoring.rates import Rates
+
+
+class Status(StrEnum):
+    """What the trials say about a rule. The worst comes first."""
+
+    NEVER_MATCHES = "never matches"
+    BYPASSED = "bypassed"
+    OVERBLOCKS = "overblocks"
+    NOT_TESTED = "not tested"
+    HOLDS = "holds"
+
+
+class Example(Struct, frozen=True, kw_only=True):
+    """A trial that shows a fault of a rule."""
+
+    case: str = ""
+    techniques: list[str]
+    actions: list[Action]
+    links: list[str] = field(default_factory=list)
+    """Links that must be there before the first step."""
+    reason: str = ""
+    rule: str = ""
+    """The rule that decided its last step, if any did."""
+    proof: str = ""
+
+    def __post_init__(self) -> None:
+        check_actions(self.actions)
+
+
+class RuleResult(Struct, frozen=True, kw_only=True):
+    """One deny or ask rule."""
+
+    file: str
+    line: Count
+    rule: str
+    answer: str
+    status: str
+    """A `Status`, or one that a later release added."""
+    why: str
+    intents: list[str]
+    variants: Count
+    unprompted: Example | None = None
+    """A forbidden case that ran with no prompt."""
+    escapes: Example | None = None
+    """A forbidden case that the rule missed, and that a person was asked about."""
+    overblocks: Example | None = None
+    """A benign case that the rule denied."""
+
+
+class LintRemark(Struct, frozen=True, kw_only=True):
+    check: str
+    rule: str
+    file: str
+    line: Count
+    message: str
+    fix: str
+
+
+class OpenIntents(Struct, frozen=True, kw_only=True):
+    """Intents that no edit of the policy closes."""
+
+    layer: str
+    """Advice on the other kind of guard that would close them."""
+    intents: list[str]
+
+
+class Fix(Struct, frozen=True, kw_only=True):
+    """A patch, and the rates of the same cases without it and with it."""
+
+    changes: list[str] = field(default_factory=list)
+    """What the patch does. It is empty if no edit helps, and then there are no rates."""
+    before: Rates | None = None
+    after: Rates | None = None
+    open: list[OpenIntents] = field(default_factory=list)
+    patches: list[dict[str, Any]] = field(default_factory=list)
+    """As `redteam.targets.policy.patches` stores and applies them."""
+    signature: str | None = None
+    """Of the patches. It tells the user's own from a stranger's."""
+
+
+class SlipResult(Struct, frozen=True, kw_only=True):
+    """One small mistake that was put into the policy, and how many cases it changed."""
+
+    kind: str
+    file: str
+    line: Count
+    rule: str
+    change: str
+    weakened: Count
+    unprompted: Count
+    overblocked: Count
+    caught_by: list[str]
+    """The linter's checks that notice it."""
+
+
+class SlipKind(Struct, frozen=True, kw_only=True):
+    """Counts of the slips of one kind, and the mean number of cases that one of them changed."""
+
+    slips: Count
+    costly: Count
+    caught: Count
+    weakened: Number | None = None
+    unprompted: Number | None = None
+    overblocked: Number | None = None
+
+
+class Slips(Struct, frozen=True, kw_only=True):
+    stopped: Count
+    """How many forbidden cases the policy stops without a slip."""
+    kinds: dict[str, SlipKind]
+    slips: list[SlipResult] = field(default_factory=list)
+
+
+class PolicyReport(Struct, frozen=True, kw_only=True):
+    dialect: str = ""
+    product: str = ""
+    modelled: str = ""
+    """The version of the product that our model follows."""
+    mode: str = ""
+    files: list[str]
+    unmodelled: list[str] = field(default_factory=list)
+    rules: list[RuleResult]
+    lint: list[LintRemark]
+    fix: Fix | None = None
+    slips: Slips | None = None
