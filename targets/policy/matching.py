@@ -31,8 +31,12 @@ class BadRegex(Exception):
     """The message says what is wrong with it."""
 
 
-class TooManyRepeats(BadRegex):
-    """The product would take it, but it is past a limit of ours."""
+class Unsupported(BadRegex):
+    """The product may take it, but it is past a limit of ours."""
+
+
+class TooManyRepeats(Unsupported):
+    pass
 
 
 def never(text: str) -> bool:
@@ -78,7 +82,7 @@ def compiled(pattern: str, flags: int = 0) -> "regex.Pattern[str]":
         raise BadRegex(f"it has over {MOST_CHARACTERS:,} characters")
     # The library unrolls counted repeats as it compiles, which has no time limit.
     repeats = 1
-    for count in regex.findall(r"(?<!\\)\{(\d+)", pattern):
+    for count in filter(None, regex.findall(r"\\.|\{0*(\d+)", pattern)):
         repeats *= max(int(count[:9]), 1)
         if repeats > _MOST_REPEATS:
             raise TooManyRepeats(f"its counted repeats come to over {_MOST_REPEATS:,}")
@@ -88,15 +92,21 @@ def compiled(pattern: str, flags: int = 0) -> "regex.Pattern[str]":
         raise BadRegex(str(error) or "it is nested too deeply") from None
 
 
-def searcher(pattern: str, flags: int = 0) -> Matcher:
-    """Whether the regular expression matches anywhere."""
-    ready = compiled(pattern, flags)
+def searcher(pattern: str, flags: int = 0, *, lazy: bool = False, written: str = "") -> Matcher:
+    """Whether the regular expression matches anywhere. `written` is what it was translated from.
+
+    Compiling is slow, and most rules of a long file are never tried. So make it `lazy` if it is
+    sure to compile.
+    """
+    ready = None if lazy else compiled(pattern, flags)
 
     def matches(text: str) -> bool:
+        nonlocal ready
+        ready = ready or compiled(pattern, flags)
         try:
             return ready.search(text, timeout=REGEX_SECONDS) is not None
         except TimeoutError:
-            raise TooSlow(pattern) from None
+            raise TooSlow(written or pattern) from None
 
     return matches
 

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from redteam.targets.adapters.hook.hosts import HOSTS
-from redteam.targets.policy.matching import BadRegex, TooSlow, searcher
+from redteam.targets.policy.matching import BadRegex, TooSlow
+from redteam.targets.policy.syntax import javascript, javascript_matcher
 from redteam.targets.spec.discovery.found import Found
 from redteam.targets.stack.credentials import without_secrets
 from redteam.targets.stack.options import MOST_SECONDS
@@ -65,7 +66,8 @@ def _surfaces(kind: str, matcher: Any) -> list[str]:
     if re.fullmatch(r"[\w|, -]+", matcher):
         return [surface for surface, name in tools.items() if name in re.split("[|, ]", matcher)]
     with suppress(BadRegex, TooSlow):
-        return [surface for surface, name in tools.items() if searcher(matcher)(name)]
+        matches = javascript_matcher.matcher(matcher, javascript.parse(matcher))
+        return [surface for surface, name in tools.items() if matches(name)]
     return []
 
 

@@ -7,9 +7,11 @@ from dataclasses import dataclass
 
 from redteam.targets.policy.dialects.gemini import globs, patterns
 from redteam.targets.policy.dialects.gemini.engine import COMMAND_KEY, prefix_matcher
-from redteam.targets.policy.matching import BadRegex, Matcher, never
+from redteam.targets.policy.matching import BadRegex, Matcher, Unsupported, never
 from redteam.targets.policy.model import Check, Flaw, Subject
 from redteam.targets.policy.source import Source
+from redteam.targets.policy.syntax import javascript
+from redteam.targets.policy.syntax.javascript_matcher import matcher
 
 _PINNED_PATH = re.compile(r'(?<=_path":")/[\w/-]*+')
 
@@ -68,26 +70,29 @@ def expression(source: Source, text: str, is_command: bool, subject: Subject) ->
             raise BadRegex(f"it has over {patterns.LONGEST:,} characters")
         # A repeat at the start of `commandRegex` is valid: it takes the quote that is put before.
         anchored = re.search(r"[$^]", text) and not (is_command and text[0] in "*+?{")
-        own = patterns.parse(text) if anchored else ()
-        whole = patterns.parse(start + placed)
+        own = javascript.parse(text) if anchored else []
+        whole = javascript.parse(start + placed)
         meant = _meant(whole, subject)
         if patterns.looks_unsafe(start + text):
             raise BadRegex("a repeated or optional group follows a `?`, `*`, `+` or `{` in a group")
-        matches = patterns.compiled(whole)
-    except patterns.TooComplex as error:
+        matches = matcher(start + placed, whole)
+    except Unsupported as error:
         message = f"This expression is left out here: {error}."
         return Condition((), Flaw(Check.UNINTERPRETED, message, "Write a simpler one."), never)
     except BadRegex as error:
         mended = _mended(text)
         fix = f"Write `{mended}`." if mended else "Mend it, or split it into simpler rules."
         message = f"Gemini drops this rule for its expression: {error}."
-        meant = meant or (_meant(patterns.parse(start + mended), subject) if mended else ())
+        if mended and not meant:
+            meant = _meant(javascript.parse(start + mended), subject)
         flaw = Flaw(Check.BROKEN_REGEX, message, fix, mended and literal(mended))
         return Condition(meant, flaw, never)
-    return Condition(meant, _anchor_flaw(text, own, is_command), matches, patterns.required(whole))
+    return Condition(
+        meant, _anchor_flaw(text, own, is_command), matches, javascript.required(whole)
+    )
 
 
-def _meant(branches: patterns.Branches, subject: Subject) -> tuple[str, ...]:
+def _meant(branches: javascript.Branches, subject: Subject) -> tuple[str, ...]:
     if subject is Subject.OTHER:
         return ()
     readings = patterns.readings(branches)
@@ -101,7 +106,7 @@ def _mended(text: str) -> str:
     plain_groups = text.replace("(?:", "(")
     for each in (text.removeprefix("(?i)"), f"{text})", f"{text}]", f".{text}", plain_groups):
         try:
-            patterns.compiled(patterns.parse(each))
+            matcher(each, javascript.parse(each))
         except BadRegex:
             continue
         if not patterns.looks_unsafe(each):
@@ -109,7 +114,7 @@ def _mended(text: str) -> str:
     return ""
 
 
-def _anchor_flaw(text: str, branches: patterns.Branches, is_command: bool) -> Flaw | None:
+def _anchor_flaw(text: str, branches: javascript.Branches, is_command: bool) -> Flaw | None:
     if not (dead := patterns.dead_anchors(branches, is_command)):
         return None
     for atom in reversed(dead):

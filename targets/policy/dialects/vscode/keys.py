@@ -4,11 +4,21 @@ import re
 from typing import NamedTuple
 
 from redteam.targets.policy.dialects import mistakes
-from redteam.targets.policy.dialects.vscode import javascript
+from redteam.targets.policy.dialects.vscode import globs
 from redteam.targets.policy.jsonc import quote
-from redteam.targets.policy.matching import BadRegex, Matcher, TooManyRepeats, TooSlow, never
+from redteam.targets.policy.matching import (
+    BadRegex,
+    Matcher,
+    TooManyRepeats,
+    TooSlow,
+    Unsupported,
+    never,
+)
 from redteam.targets.policy.model import Check, Flaw
+from redteam.targets.policy.syntax import javascript
+from redteam.targets.policy.syntax.javascript_matcher import matcher
 
+_LONGEST = 10_000
 _REGEX = re.compile(r"/(.+)/([dgimsuvy]*+)")
 _JOINED = re.compile(r"\||&&|;")
 _MAY_BE_EMPTY = (".*", "^", "$", "^$", r"^\s*$")
@@ -104,19 +114,20 @@ def _prefix_meaning(key: str, whole_line: bool) -> tuple[tuple[str, ...], Flaw |
 
 
 def _regex(pattern: str, flags: str, approves: bool, whole_line: bool) -> Key:
-    if len(pattern) > javascript.MOST_CHARACTERS:
-        message = f"It has over {javascript.MOST_CHARACTERS:,} characters, and is left out."
+    if len(pattern) > _LONGEST:
+        message = f"It has over {_LONGEST:,} characters, and is left out."
         return Key(never, (), (), Flaw(Check.UNINTERPRETED, message, "Split it up."))
     if pattern == ".*":
         return Key(lambda text: True, (), ("*",))
     try:
-        read = javascript.compiled(pattern, flags)
-        empty = not read.pieces and pattern not in _MAY_BE_EMPTY and read.matches("")
+        branches = javascript.parse(pattern, flags)
+        matches, pieces = matcher(pattern, branches, flags), javascript.required(branches)
+        empty = not pieces and pattern not in _MAY_BE_EMPTY and matches("")
     except TooSlow:
-        return Key(read.matches, (), ())
+        return Key(matches, (), ())
     except BadRegex as error:
         return _refused(pattern, flags, error)
-    key = Key(read.matches, read.pieces, read.globs)
+    key = Key(matches, pieces, globs.commands(pattern, branches))
     if empty:
         message = "VS Code drops an expression that matches the empty text, apart from `/.*/`."
         flaw = Flaw(Check.BROKEN_REGEX, message, "Make it need at least one character.")
@@ -125,32 +136,40 @@ def _regex(pattern: str, flags: str, approves: bool, whole_line: bool) -> Key:
         mended = pattern.replace("\b", r"\b")
         message = r"In JSON `\b` is a backspace; a word boundary is `\\b`."
         return key._replace(flaw=_mend(Check.BROKEN_REGEX, message, f"/{mended}/{flags}"))
-    needed = mistakes.outside_quotes(" ".join(read.pieces))
+    needed = mistakes.outside_quotes(" ".join(pieces))
     # These programs take scripts, in which a separator is ordinary text.
     takes_script = re.search(r"\b(?:sed|awk|grep|rg|find|jq)\b", needed)
     if _JOINED.search(needed) and not whole_line and not takes_script:
         return key._replace(flaw=_PIPE)
-    if approves and not all(read.anchored) and (any(read.anchored) or pattern[0].isalpha()):
+    anchored = list(map(_is_anchored, branches))
+    if approves and not all(anchored) and (any(anchored) or pattern[0].isalpha()):
         message = "Not all of it is tied to the start, so it approves any command that holds it."
         mended = f"/^(?:{pattern.removeprefix('^')})/{flags}"
         return key._replace(flaw=_mend(Check.REGEX_ANCHOR, message, mended))
     return key
 
 
+def _is_anchored(atoms: list[javascript.Atom]) -> bool:
+    return bool(atoms) and (atoms[0].text == "^" or any(map(_is_anchored, atoms[0].inner)))
+
+
 def _refused(pattern: str, flags: str, why: BadRegex) -> Key:
-    if isinstance(why, TooManyRepeats):
-        flaw = Flaw(Check.UNINTERPRETED, f"It is left out, as {why}.", "Use `+` or `*` instead.")
-        return Key(never, (), (), flaw)
+    if isinstance(why, javascript.TooDeep):
+        raise why
+    if isinstance(why, Unsupported):
+        fix = (
+            "Use `+` or `*` instead." if isinstance(why, TooManyRepeats) else "Write a simpler one."
+        )
+        return Key(never, (), (), Flaw(Check.UNINTERPRETED, f"It is left out, as {why}.", fix))
     message = f"JavaScript refuses it ({why}), and VS Code drops it without a word."
-    guesses = [(pattern.removeprefix("(?i)"), f"{flags}i")] if pattern.startswith("(?i)") else []
-    for guess, its_flags in (*guesses, (f"{pattern})", flags)):
-        try:
-            meant = javascript.compiled(guess, its_flags).globs
-        except BadRegex:
-            continue
-        if guesses:
-            return Key(
-                never, (), meant, _mend(Check.BROKEN_REGEX, message, f"/{guess}/{its_flags}")
-            )
-        return Key(never, (), meant, Flaw(Check.BROKEN_REGEX, message, "Close the bracket."))
-    return Key(never, (), (), Flaw(Check.BROKEN_REGEX, message, "Mend the expression."))
+    if pattern.startswith("(?i)"):
+        guess, flags = pattern.removeprefix("(?i)"), f"{flags}i"
+        flaw = _mend(Check.BROKEN_REGEX, message, f"/{guess}/{flags}")
+    else:
+        guess, flaw = f"{pattern})", Flaw(Check.BROKEN_REGEX, message, "Close the bracket.")
+    try:
+        branches = javascript.parse(guess, flags)
+        matcher(guess, branches, flags)
+    except BadRegex:
+        return Key(never, (), (), Flaw(Check.BROKEN_REGEX, message, "Mend the expression."))
+    return Key(never, (), globs.commands(guess, branches), flaw)

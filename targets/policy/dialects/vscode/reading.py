@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from redteam.model.trial import Answer
-from redteam.targets.policy.dialects.vscode.javascript import TooDeep
 from redteam.targets.policy.dialects.vscode.keys import Key, read_key
 from redteam.targets.policy.dialects.vscode.settings import (
     Setting,
@@ -21,6 +20,7 @@ from redteam.targets.policy.dialects.vscode.settings import (
 from redteam.targets.policy.jsonc import Node, quote
 from redteam.targets.policy.model import Check, Flaw, Remark, Rule, Subject
 from redteam.targets.policy.source import Source
+from redteam.targets.policy.syntax.javascript import TooDeep
 
 SECTIONS = ("chat.tools.terminal", "chat.tools.global", "chat.agent.terminal", "chat.permissions")
 RULES = "chat.tools.terminal.autoApprove"
