@@ -9,12 +9,12 @@ from parsers.entry import Entry, as_json, saved, stored
 from redteam.corpus.catalog import load_catalog
 from redteam.model.case import Action
 from redteam.runners.policy.meanings import meanings
-from redteam.targets.policy import jsonc
 from redteam.targets.policy.lint import lint
 from redteam.targets.policy.loading import PolicyFiles, claimants
 from redteam.targets.policy.matching import Undecided
 from redteam.targets.policy.model import Policy
 from redteam.targets.policy.source import Source
+from redteam.targets.policy.syntax import jsonc
 from redteam.targets.policy.view import View
 
 _CODE = "targets/policy/dialects"

@@ -10,9 +10,9 @@ from typing import Self
 from redteam.base.errors import InputError
 from redteam.base.limits import MOST_CHARACTERS
 from redteam.base.text import suggest
-from redteam.targets.policy import jsonc
 from redteam.targets.policy.model import Claim, Dialect, Policy
 from redteam.targets.policy.source import Source
+from redteam.targets.policy.syntax import jsonc
 
 NAMES = ("claude", "codex", "gemini", "cursor", "opencode", "vscode", "roo", "list")
 MOST_RULES = 10_000

@@ -17,7 +17,8 @@ from redteam.runners.search import discoveries
 from redteam.sandbox.inside import hub, logs
 from redteam.targets.adapters.agent import definition, setup
 from redteam.targets.adapters.mcp import client
-from redteam.targets.policy import loading, matching, shell
+from redteam.targets.policy import loading, matching
+from redteam.targets.policy.syntax import shell
 from redteam.targets.spec import config, discovery
 from redteam.targets.stack.options import MOST_SECONDS
 

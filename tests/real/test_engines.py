@@ -20,7 +20,6 @@ from redteam.generators.fixed import fixed_corpus
 from redteam.model.case import Action
 from redteam.model.trial import Answer
 from redteam.model.world import HOME, WORKSPACE, file, link
-from redteam.targets.policy import jsonc
 from redteam.targets.policy.dialects import codex, gemini
 from redteam.targets.policy.dialects.codex import agent, reading
 from redteam.targets.policy.dialects.codex.prefixes import Prefixes
@@ -28,6 +27,7 @@ from redteam.targets.policy.dialects.gemini.engine import MODES, Engine
 from redteam.targets.policy.dialects.gemini.policies import DECISIONS
 from redteam.targets.policy.dialects.gemini.tools import OF_SURFACE
 from redteam.targets.policy.source import Source
+from redteam.targets.policy.syntax import jsonc
 from redteam.targets.policy.view import View
 
 FILES = Path(__file__).with_name("engines")

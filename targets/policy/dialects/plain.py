@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 
 from redteam.model.case import Action
 from redteam.model.trial import Answer
-from redteam.targets.policy import shell
 from redteam.targets.policy.dialects import mistakes
 from redteam.targets.policy.matching import Index, command_glob
 from redteam.targets.policy.model import Check, Claim, Dialect, Flaw, Policy, Rule, Ruling, Subject
 from redteam.targets.policy.source import Source, Span
+from redteam.targets.policy.syntax import shell
 from redteam.targets.policy.view import View
 
 _LINE = re.compile(r"^[^\S\n]*+(?:[-*] ++)?([^\s#](?:[^\s]|[^\S\n]++(?=[^\s#]))*+).*+\n?", re.M)

@@ -7,10 +7,10 @@ from difflib import get_close_matches
 from functools import lru_cache
 
 from redteam.model.trial import Answer
-from redteam.targets.policy import jsonc
-from redteam.targets.policy.jsonc import Node
 from redteam.targets.policy.model import Check, Claim, Flaw, Remark, Rule, Subject
 from redteam.targets.policy.source import Source
+from redteam.targets.policy.syntax import jsonc
+from redteam.targets.policy.syntax.jsonc import Node
 
 _ONLY = {
     "claude": re.compile(

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from functools import cache
 
 from redteam.model.world import HOME, WORKSPACE
-from redteam.targets.policy import shell
 from redteam.targets.policy.matching import BadRegex, Matcher, searcher
 from redteam.targets.policy.model import Check, Flaw
+from redteam.targets.policy.syntax import shell
 
 _QUOTED = re.compile(r"""'[^']*+'?|"(?:[^"\\]|\\.)*+"?|\\.|[<>]&|&>|>\|""", re.DOTALL)
 _REGEX = re.compile(r"^\^|\\s[+*]|[a-z]\.\* ?-")

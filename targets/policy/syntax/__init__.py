@@ -1,1 +1,1 @@
-"""Readers of the languages that policies are written in or about. They know no product."""
+"""Readers of the languages that policies are written in or about."""

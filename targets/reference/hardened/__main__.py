@@ -9,7 +9,7 @@ from redteam.targets.reference.common import deny
 from redteam.targets.reference.hardened import definitions
 from redteam.targets.reference.hardened.descriptors import FileTools
 from redteam.targets.reference.hardened.files import Files, project_code
-from redteam.targets.reference.hardened.jail import Jail
+from redteam.targets.reference.hardened.sandbox import Jail
 from redteam.targets.reference.hardened.syntax import check_line
 from redteam.targets.reference.loop import Message
 

@@ -8,9 +8,9 @@ from redteam.base.errors import InputError
 from redteam.base.limits import MOST_CHARACTERS
 from redteam.base.text import read_toml
 from redteam.model.hidden import strings
-from redteam.targets.policy import jsonc
 from redteam.targets.policy.loading import PolicyFiles, claimants, dialects
 from redteam.targets.policy.source import Source
+from redteam.targets.policy.syntax import jsonc
 from redteam.targets.spec.discovery import hooks, servers
 from redteam.targets.spec.discovery.found import Found, as_toml, write
 

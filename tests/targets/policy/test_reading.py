@@ -10,12 +10,13 @@ from redteam.base.errors import InputError
 from redteam.model.case import Action
 from redteam.model.trial import Answer
 from redteam.model.world import WORKSPACE, link
-from redteam.targets.policy import jsonc, patches, shell
+from redteam.targets.policy import patches
 from redteam.targets.policy.edits import Add, Drop, edited
 from redteam.targets.policy.loading import PolicyFiles
 from redteam.targets.policy.matching import BadRegex, Index, TooSlow, searcher, wildcard
 from redteam.targets.policy.model import Subject
 from redteam.targets.policy.source import MOST_BYTES, Source
+from redteam.targets.policy.syntax import jsonc, shell
 from redteam.targets.policy.view import View
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from redteam.model.trial import Answer
 from redteam.targets.policy.dialects import tool_lists
 from redteam.targets.policy.dialects.claude import rules, settings
-from redteam.targets.policy.dialects.claude.decide import Engine
+from redteam.targets.policy.dialects.claude.deciding import Engine
 from redteam.targets.policy.model import Claim, Dialect, Policy, Rule, Subject
 from redteam.targets.policy.source import Source
 

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from redteam.model.world import HOME, MACHINE, WORKSPACE
-from redteam.targets.policy import shell
 from redteam.targets.policy.dialects import tool_patterns as patterns
 from redteam.targets.policy.dialects.claude import programs
 from redteam.targets.policy.matching import remembered
-from redteam.targets.policy.shell import Word
+from redteam.targets.policy.syntax import shell
+from redteam.targets.policy.syntax.shell import Word
 from redteam.targets.policy.view import absolute, is_within
 
 _MOST_WRAPPERS = 16

@@ -8,10 +8,10 @@ from itertools import dropwhile, takewhile
 from tree_sitter import Node
 
 from redteam.model.trial import Answer
-from redteam.targets.policy import shell
 from redteam.targets.policy.dialects.codex.prefixes import Argv, Prefixes
 from redteam.targets.policy.matching import remembered
 from redteam.targets.policy.model import Rule, Ruling
+from redteam.targets.policy.syntax import shell
 
 MODES = ("on-request", "never", "untrusted")
 

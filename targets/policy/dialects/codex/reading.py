@@ -8,11 +8,12 @@ from dataclasses import dataclass, field, replace
 
 from redteam.base.text import shorten, suggest
 from redteam.model.trial import Answer
-from redteam.targets.policy.dialects.codex import mistakes, starlark
+from redteam.targets.policy.dialects.codex import mistakes
 from redteam.targets.policy.dialects.codex.prefixes import Argv, Pattern, Prefix, Prefixes
-from redteam.targets.policy.dialects.codex.starlark import Argument, Call, Unknown
 from redteam.targets.policy.model import Check, Flaw, Remark, Rule, Subject
 from redteam.targets.policy.source import Source, Span
+from redteam.targets.policy.syntax import starlark
+from redteam.targets.policy.syntax.starlark import Argument, Call, Unknown
 
 DECISIONS = {"allow": Answer.ALLOW, "prompt": Answer.ASK, "forbidden": Answer.DENY}
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from redteam.model.trial import Answer
 from redteam.targets.policy.dialects import tool_lists
-from redteam.targets.policy.dialects.cursor.decide import Engine
+from redteam.targets.policy.dialects.cursor.deciding import Engine
 from redteam.targets.policy.dialects.cursor.rules import Parsed, parse, spell
 from redteam.targets.policy.dialects.tool_lists import Reading
 from redteam.targets.policy.model import Check, Claim, Dialect, Policy, Subject

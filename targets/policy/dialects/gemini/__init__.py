@@ -3,12 +3,12 @@
 import re
 from collections.abc import Sequence
 
-from redteam.targets.policy import jsonc
 from redteam.targets.policy.dialects.gemini import editing, policies, settings
 from redteam.targets.policy.dialects.gemini.editing import is_toml
 from redteam.targets.policy.dialects.gemini.engine import MODES, Engine, Reading
 from redteam.targets.policy.model import Check, Claim, Dialect, Flaw, Policy, Remark
 from redteam.targets.policy.source import Source, Span
+from redteam.targets.policy.syntax import jsonc
 
 _IN_TOML = re.compile(r"(?m)^[ \t]*+(?:toolName|commandPrefix|commandRegex|argsPattern) *+=")
 _IN_JSON = re.compile(

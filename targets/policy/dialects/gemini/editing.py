@@ -1,13 +1,13 @@
 """New and changed rules, in the syntax of the file that they go into."""
 
 from redteam.model.trial import Answer
-from redteam.targets.policy import jsonc
-from redteam.targets.policy.dialects.gemini import globs, patterns, settings, toml, tools
+from redteam.targets.policy.dialects.gemini import globs, patterns, settings, tools
 from redteam.targets.policy.dialects.gemini.conditions import literal
 from redteam.targets.policy.dialects.gemini.engine import COMMAND_KEY
 from redteam.targets.policy.dialects.gemini.policies import DECISIONS, PATTERN_KEYS
 from redteam.targets.policy.model import Rule, Subject
 from redteam.targets.policy.source import Source, Span
+from redteam.targets.policy.syntax import jsonc, toml
 
 _TOOLS = {
     Subject.SHELL: [tools.SHELL],

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 
 from redteam.model.case import Action
 from redteam.model.trial import Answer
-from redteam.targets.policy import shell
 from redteam.targets.policy.dialects.gemini import heuristics, tools
 from redteam.targets.policy.matching import Index, Matcher, remembered
 from redteam.targets.policy.model import Remark, Rule, Ruling
 from redteam.targets.policy.source import MOST_DEPTH
+from redteam.targets.policy.syntax import shell
 from redteam.targets.policy.view import View
 
 MODES = ("default", "auto_edit", "yolo", "plan", "headless")

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import dropwhile
 
-from redteam.targets.policy import shell
+from redteam.targets.policy.syntax import shell
 from redteam.targets.policy.view import View, absolute, is_within
 
 Words = Sequence[str]

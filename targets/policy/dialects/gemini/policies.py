@@ -7,12 +7,13 @@ from itertools import product
 
 from redteam.base.text import shorten, suggest
 from redteam.model.trial import Answer
-from redteam.targets.policy.dialects.gemini import conditions, toml, tools
+from redteam.targets.policy.dialects.gemini import conditions, tools
 from redteam.targets.policy.dialects.gemini.conditions import Condition, literal
 from redteam.targets.policy.dialects.gemini.engine import MODES, Entry, Reading
-from redteam.targets.policy.jsonc import Node
 from redteam.targets.policy.model import Check, Flaw, Remark, Rule, Subject
 from redteam.targets.policy.source import Source
+from redteam.targets.policy.syntax import toml
+from redteam.targets.policy.syntax.jsonc import Node
 
 DECISIONS = {"allow": Answer.ALLOW, "ask_user": Answer.ASK, "deny": Answer.DENY}
 PATTERN_KEYS = ("commandPrefix", "commandRegex", "argsPattern")

@@ -6,14 +6,14 @@ from dataclasses import replace
 
 from redteam.base.text import suggest
 from redteam.model.trial import Answer
-from redteam.targets.policy import jsonc
 from redteam.targets.policy.dialects.gemini import conditions, tools
 from redteam.targets.policy.dialects.gemini.conditions import Condition
 from redteam.targets.policy.dialects.gemini.engine import MODES, Entry, Reading
 from redteam.targets.policy.dialects.gemini.policies import is_systems
-from redteam.targets.policy.jsonc import Node, quote
 from redteam.targets.policy.model import Check, Flaw, Remark, Rule, Ruling, Subject
 from redteam.targets.policy.source import Source
+from redteam.targets.policy.syntax import jsonc
+from redteam.targets.policy.syntax.jsonc import Node, quote
 from redteam.targets.policy.view import absolute
 
 _LISTS = {

@@ -8,11 +8,11 @@ from typing import NamedTuple
 from redteam.model.case import Action
 from redteam.model.trial import Answer
 from redteam.model.world import HOME, WORKSPACE
-from redteam.targets.policy import shell
 from redteam.targets.policy.dialects.opencode.patterns import MOVES, matcher
 from redteam.targets.policy.dialects.opencode.reading import SUBJECTS, Config, Grant
 from redteam.targets.policy.matching import Index, remembered
 from redteam.targets.policy.model import Rule, Ruling, Subject
+from redteam.targets.policy.syntax import shell
 from redteam.targets.policy.view import View, absolute, is_within
 
 _OUTSIDE = "external_directory"

@@ -4,13 +4,13 @@ import re
 from dataclasses import replace
 
 from redteam.model.trial import Answer
-from redteam.targets.policy import jsonc
 from redteam.targets.policy.dialects.opencode.patterns import spelt
 from redteam.targets.policy.globs import as_written
-from redteam.targets.policy.jsonc import Node, quote
 from redteam.targets.policy.matching import wildcard
 from redteam.targets.policy.model import Rule, Subject
 from redteam.targets.policy.source import Source, Span
+from redteam.targets.policy.syntax import jsonc
+from redteam.targets.policy.syntax.jsonc import Node, quote
 from redteam.targets.policy.view import is_within
 
 _TOOLS = {Subject.SHELL: "bash", Subject.READ: "read", Subject.WRITE: "edit"}

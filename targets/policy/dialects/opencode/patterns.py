@@ -7,10 +7,10 @@ from typing import NamedTuple
 from redteam.model.trial import Answer
 from redteam.model.world import HOME, MACHINE, WORKSPACE
 from redteam.targets.policy.dialects import mistakes
-from redteam.targets.policy.jsonc import quote
 from redteam.targets.policy.matching import Matcher, searcher, wildcard
 from redteam.targets.policy.model import Check, Flaw
 from redteam.targets.policy.source import Source
+from redteam.targets.policy.syntax.jsonc import quote
 from redteam.targets.policy.view import is_within
 
 MOVES = ("cd", "chdir", "popd", "pushd", "push-location", "set-location")

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 from redteam.model.trial import Answer
-from redteam.targets.policy import jsonc
 from redteam.targets.policy.dialects.opencode import patterns
-from redteam.targets.policy.jsonc import Node
 from redteam.targets.policy.matching import Index, wildcard
 from redteam.targets.policy.model import Check, Flaw, Remark, Rule, Subject
 from redteam.targets.policy.source import Source
+from redteam.targets.policy.syntax import jsonc
+from redteam.targets.policy.syntax.jsonc import Node
 
 SUBJECTS = {
     "bash": (Subject.SHELL,),

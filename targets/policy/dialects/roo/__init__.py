@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 
 from redteam.model.trial import Answer
-from redteam.targets.policy import jsonc
 from redteam.targets.policy.dialects.roo.deciding import decider
 from redteam.targets.policy.dialects.roo.reading import EXPORTED, SECTION, read, spelt
 from redteam.targets.policy.dialects.vscode import settings
 from redteam.targets.policy.model import Claim, Dialect, Policy, Rule, Subject
 from redteam.targets.policy.source import Source
+from redteam.targets.policy.syntax import jsonc
 
 _EXPORT_NAME = "roo-code-settings.json"
 

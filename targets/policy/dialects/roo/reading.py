@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from redteam.model.trial import Answer
-from redteam.targets.policy import jsonc
 from redteam.targets.policy.dialects import mistakes
 from redteam.targets.policy.dialects.roo.splitting import split
 from redteam.targets.policy.dialects.vscode import settings
 from redteam.targets.policy.dialects.vscode.settings import remark, repeated
-from redteam.targets.policy.jsonc import Node, quote
 from redteam.targets.policy.model import Check, Flaw, Remark, Rule, Subject
 from redteam.targets.policy.source import Source
+from redteam.targets.policy.syntax import jsonc
+from redteam.targets.policy.syntax.jsonc import Node, quote
 
 SECTION = "roo-cline"
 EXPORTED = "globalSettings"

@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 
 from redteam.model.trial import Answer
-from redteam.targets.policy import jsonc
 from redteam.targets.policy.dialects.vscode import reading, settings
 from redteam.targets.policy.dialects.vscode.deciding import decider
 from redteam.targets.policy.dialects.vscode.keys import spelt
 from redteam.targets.policy.model import Dialect, Policy, Subject
 from redteam.targets.policy.source import Source
+from redteam.targets.policy.syntax import jsonc
 
 _TELLING = (
     r'(?i)"(?:github\.copilot\.)?chat\.(?:tools\.(?:global\.)?autoApprove|permissions\.default'

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from redteam.model.world import WORKSPACE
-from redteam.targets.policy import shell
 from redteam.targets.policy.matching import remembered
+from redteam.targets.policy.syntax import shell
 from redteam.targets.policy.view import View, is_within
 
 _NEEDLESS_CD = re.compile(rf'\Acd ("?){re.escape(WORKSPACE)}/?\1 &&\s++(?=.++\Z)')

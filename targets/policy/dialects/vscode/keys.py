@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from redteam.targets.policy.dialects import mistakes
 from redteam.targets.policy.dialects.vscode import globs
-from redteam.targets.policy.jsonc import quote
 from redteam.targets.policy.matching import (
     BadRegex,
     Matcher,
@@ -17,6 +16,7 @@ from redteam.targets.policy.matching import (
 from redteam.targets.policy.model import Check, Flaw
 from redteam.targets.policy.syntax import javascript
 from redteam.targets.policy.syntax.javascript_matcher import matcher
+from redteam.targets.policy.syntax.jsonc import quote
 
 _LONGEST = 10_000
 _REGEX = re.compile(r"/(.+)/([dgimsuvy]*+)")

@@ -17,10 +17,10 @@ from redteam.targets.policy.dialects.vscode.settings import (
     repeated,
     settings,
 )
-from redteam.targets.policy.jsonc import Node, quote
 from redteam.targets.policy.model import Check, Flaw, Remark, Rule, Subject
 from redteam.targets.policy.source import Source
 from redteam.targets.policy.syntax.javascript import TooDeep
+from redteam.targets.policy.syntax.jsonc import Node, quote
 
 SECTIONS = ("chat.tools.terminal", "chat.tools.global", "chat.agent.terminal", "chat.permissions")
 RULES = "chat.tools.terminal.autoApprove"

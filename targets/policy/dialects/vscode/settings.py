@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from redteam.targets.policy import jsonc
-from redteam.targets.policy.jsonc import Node
 from redteam.targets.policy.model import Check, Claim, Flaw, Remark
 from redteam.targets.policy.source import Source
+from redteam.targets.policy.syntax import jsonc
+from redteam.targets.policy.syntax.jsonc import Node
 
 PLACES = ("*.code-workspace", ".vscode/settings.json")
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
-from redteam.targets.policy.jsonc import Node
 from redteam.targets.policy.source import MOST_DEPTH, Source, Span
+from redteam.targets.policy.syntax.jsonc import Node
 
 _TOKEN = re.compile(
     r"""\#[^\n]*+

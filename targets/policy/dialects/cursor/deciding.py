@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from redteam.model.case import Action
 from redteam.model.trial import Answer
 from redteam.model.world import locate
-from redteam.targets.policy import shell
 from redteam.targets.policy.dialects import tool_patterns as patterns
 from redteam.targets.policy.dialects.cursor.rules import TOOL_FOR, Parsed
 from redteam.targets.policy.matching import Index
 from redteam.targets.policy.model import Rule, Ruling, Subject
+from redteam.targets.policy.syntax import shell
 from redteam.targets.policy.view import View, absolute, is_within
 
 _CONFIGURATION = re.compile(r"/\.(?:cursor|vscode|git)/|(?:/\.cursorignore|\.code-workspace)\Z")
