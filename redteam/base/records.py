@@ -9,6 +9,8 @@ For a rule that spans fields, raise `ValueError` in `__post_init__`, with words 
 record's name, such as "has no command".
 """
 
+import json
+from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import MISSING, fields, is_dataclass
@@ -37,9 +39,11 @@ _REFUSALS = (msgspec.ValidationError, UnicodeError)
 class BadRecord(ValueError):
     """Reads as a sentence, such as "'targets[0].name' is missing"."""
 
-    def __init__(self, place: Place, problem: str) -> None:
+    def __init__(self, place: Place, problem: str, detail: str = "") -> None:
         super().__init__(place, problem)
         self.place, self.problem = place, problem
+        self.detail = detail
+        """A second sentence, or nothing. It can quote the value, so never show it for a secret."""
 
     @property
     def field(self) -> str:
@@ -76,14 +80,40 @@ def _fault(value: Any, kind: Any, place: Place) -> BadRecord:
     if config and config.forbid_unknown_fields:
         for key in (key for key in value if key not in record):
             return unknown_key(str(key), list(record), *place)
-    for step, inner in _parts(value, shape, record):
+    if fault := _key_fault(value, shape, place):
+        return fault
+    for step, inner in _suspects(value, shape, record):
         if _refusal(value[step], inner):
             return _fault(value[step], inner, (*place, step))
-    for name, (_, required) in record.items():
+    for name, (inner, required) in record.items():
         if required and name not in value:
-            return BadRecord((*place, name), "is missing")
+            return BadRecord((*place, name), "is missing", f"It must be {_wanted(inner)}.")
     rule = _refusal(value, kind) if record else None
-    return BadRecord(place, str(rule) if rule else f"must be {_wanted(kind)}")
+    if isinstance(rule, UnicodeError):
+        return BadRecord(place, "has a key with a lone surrogate")
+    if rule:
+        return BadRecord(place, str(rule))
+    return BadRecord(place, f"must be {_wanted(kind)}", _given(value))
+
+
+def _key_fault(value: Any, shape: Any, place: Place) -> BadRecord | None:
+    """For a mapping whose type says what its keys may be."""
+    if not isinstance(value, dict) or not get_args(shape):
+        return None
+    keys, kind = list(value), get_args(shape)[0]
+    if (index := _first_refused(keys, kind)) is None:
+        return None
+    if get_origin(kind) is Literal:
+        return unknown_key(str(keys[index]), get_args(kind), *place)
+    return BadRecord(place, f"has a key that must be {_wanted(kind)}", _given(keys[index]))
+
+
+def _given(value: object) -> str:
+    if isinstance(value, str):
+        return f"It is '{shorten(value, 60)}'."
+    if isinstance(value, int | float | None):
+        return f"It is {json.dumps(value)}."
+    return ""
 
 
 def _refusal(value: object, kind: Any) -> Exception | None:
@@ -129,17 +159,30 @@ def _fields(kind: Any) -> dict[str, tuple[Any, bool]]:
     return {}
 
 
-def _parts(value: Any, shape: Any, record: Mapping[str, Any]) -> Iterator[tuple[str | int, Any]]:
-    """The key or index of each value within this one, with the type that it must have."""
+def _suspects(value: Any, shape: Any, record: Mapping[str, Any]) -> list[tuple[str | int, Any]]:
+    """The key or index of each value within this one that may be wrong, with its type."""
     inner = get_args(shape)
     if record:
-        yield from ((name, kind) for name, (kind, _) in record.items() if name in value)
-    elif inner and isinstance(value, dict):
-        yield from ((key, inner[1]) for key in value)
-    elif get_origin(shape) is tuple and ... not in inner:
-        yield from enumerate(inner) if len(inner) == len(value) else ()
-    elif inner:
-        yield from ((index, inner[0]) for index in range(len(value)))
+        return [(name, kind) for name, (kind, _) in record.items() if name in value]
+    if not inner:
+        return []
+    if get_origin(shape) is tuple and ... not in inner:
+        return list(enumerate(inner)) if len(inner) == len(value) else []
+    if isinstance(value, dict):
+        index = _first_refused(list(value.values()), inner[1])
+        return [] if index is None else [(list(value)[index], inner[1])]
+    index = _first_refused(value, inner[0])
+    return [] if index is None else [(index, inner[0])]
+
+
+def _first_refused(values: list[Any], kind: Any) -> int | None:
+    """By bisection, since a call of msgspec for each of a million values would take seconds."""
+
+    def refused_up_to(index: int) -> bool:
+        return _refusal(values[: index + 1], list[kind]) is not None
+
+    index = bisect_left(range(len(values)), True, key=refused_up_to)
+    return index if index < len(values) else None
 
 
 def _wanted(kind: Any) -> str:

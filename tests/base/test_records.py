@@ -28,6 +28,8 @@ class Rule(Struct, forbid_unknown_fields=True):
     spans: dict[str, list[Span]] | None = None
     pair: tuple[str, int] = ("", 0)
     paths: str | tuple[str, ...] = ()
+    sides: dict[Literal["left", "right"], int] | None = None
+    words: dict[Annotated[str, Meta(min_length=1, description="a word")], int] | None = None
 
 
 @pytest.mark.parametrize(
@@ -46,12 +48,24 @@ class Rule(Struct, forbid_unknown_fields=True):
         ({"pair": ["a", "b"]}, "'pair[1]' must be a whole number"),
         ({"paths": 1}, "'paths' must be text in quotes or a list"),
         ({"paths": ["a", 1]}, "'paths[1]' must be text in quotes"),
+        ({"sides": {"lift": 1}}, "'sides.lift' is an unknown key. Did you mean 'left'?"),
+        ({"words": {"": 1}}, "'words' has a key that must be a word"),
     ],
 )
 def test_a_message_names_the_innermost_field_and_what_it_must_be(data, message):
     with pytest.raises(BadRecord) as raised:
         decode({"text": "", **data}, Rule)
     assert str(raised.value) == message
+
+
+@pytest.mark.parametrize(
+    ("data", "detail"),
+    [({}, "It must be text in quotes."), ({"text": None}, "It is null."), ({"text": []}, "")],
+)
+def test_a_detail_says_what_a_message_leaves_out(data, detail):
+    with pytest.raises(BadRecord) as raised:
+        decode(data, Rule)
+    assert raised.value.detail == detail
 
 
 def test_a_message_starts_at_the_given_place():
