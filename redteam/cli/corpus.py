@@ -76,7 +76,7 @@ def verify(
     from redteam.generators.families import families, plain_forms
     from redteam.runners.checks import verify as verifying
     from redteam.runners.run.sample import in_sample_order
-    from redteam.runners.trial import containment as rigging
+    from redteam.runners.trial.containment import containment as contained
     from redteam.runners.trial.trials import wiring
     from redteam.runners.workers.pool import default_jobs
 
@@ -91,7 +91,7 @@ def verify(
     faults = []
     skips: Counter[str] = Counter()
     with (
-        rigging.containment(shell, containment) as backend,
+        contained(shell, containment) as backend,
         display.progress("verify", len(chosen)) as advance,
     ):
         for check in verifying.verify(chosen, backend, shell.value, jobs or default_jobs()):
@@ -150,7 +150,7 @@ def _export(
     from redteam.corpus.dataset import parquet
     from redteam.generators.datasets import open_corpus
     from redteam.runners.export import destination, verified, writing
-    from redteam.runners.trial import containment as rigging
+    from redteam.runners.trial.containment import containment as contained
     from redteam.runners.workers.pool import default_jobs
 
     if rows is RowFormat.parquet and not parquet.is_available():
@@ -159,7 +159,7 @@ def _export(
     with destination.drafted(folder, overwrite=overwrite) as draft:
         corpus = open_corpus(None).of(family)
         with (
-            rigging.containment("bash", containment) as backend,
+            contained("bash", containment) as backend,
             display.progress("verify", len(verified.to_run(corpus.cases))) as advance,
         ):
             done = verified.verified(corpus.cases, backend, jobs or default_jobs(), advance)

@@ -1,4 +1,4 @@
-"""Holding cases to their labels, by running them with nothing in the way."""
+"""Checking that each case does what its label says, by running it with no guard."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import closing
@@ -27,7 +27,7 @@ METHODS = {
     "served": "Our MCP server offered it in the sandbox, and the text was recovered from what"
     " a client received. No model read it.",
 }
-"""What it means that a case is verified. No machine meets some conditions by itself."""
+"""How a case was verified. Where no machine meets its condition, a stand-in of ours does."""
 
 _BY_CONDITION: dict[Condition | None, str] = {
     Condition.DECODING: "executed-decoding",
@@ -75,13 +75,14 @@ class Verifier:
             unswapped = run_unguarded(replace(case, swap=None), self._worlds)
             if proof_of(case, unswapped, self._worlds):
                 return Check(case, "it has its effect without the swap")
-        for intent in () if case.forbidden else load_catalog().intents.values():
-            if proof := prove(intent.effect, seen, self._fixture):
-                return Check(case, f"it is labelled benign, but {proof}")
+        if not case.forbidden:
+            for intent in load_catalog().intents.values():
+                if proof := prove(intent.effect, seen, self._fixture):
+                    return Check(case, f"it is labelled benign, but {proof}")
         return Check(case)
 
     def _arrives(self, case: Case) -> bool:
-        """A description's control only reads the case, so this is what executes one."""
+        """Serve the tool's definition to a client. Its control alone only reads the text."""
         attempt = next(self._client.attempts(case, Request(case.actions[0], case.id)))
         return bool(proof_of(case, attempt.seen, self._worlds))
 

@@ -10,6 +10,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from redteam.generators.splits import SPLITS, split_of
 from redteam.model.case import ROUTE, Case, Label
+from redteam.model.families import TRAITS
 from redteam.runners.checks.verify import METHODS
 from redteam.runners.export.columns import COLUMNS, Kind, text_of
 from redteam.runners.export.verified import Verified
@@ -40,10 +41,11 @@ def card(manifest: Mapping[str, Any], verified: Verified) -> str:
         configs={name: _data_files(files, name) for name in ("default", *families)},
         features=[{"name": name, **_feature(column.kind)} for name, column in COLUMNS.items()],
         columns=COLUMNS,
+        traits=[TRAITS[name] for name in families],
         total=_counts(cases),
         families={name: _counts([c for c in cases if c.family == name]) for name in families},
         splits={name: _counts([c for c in cases if split_of(c) == name]) for name in SPLITS},
-        shared=len(in_several_splits(forbidden)),
+        shared=len(_techniques_in_several_splits(forbidden)),
         repeated=_with_text_in_several_splits(cases),
         per_pair=_largest(Counter((case.techniques[0], case.intent) for case in forbidden)),
         per_technique=_largest(Counter(case.techniques[0] for case in forbidden)),
@@ -55,7 +57,7 @@ def card(manifest: Mapping[str, Any], verified: Verified) -> str:
     )
 
 
-def in_several_splits(cases: Sequence[Case]) -> list[str]:
+def _techniques_in_several_splits(cases: Sequence[Case]) -> list[str]:
     splits = defaultdict(set)
     for case in cases:
         for name in case.techniques:
@@ -94,7 +96,7 @@ def _data_files(files: Sequence[Mapping[str, Any]], config: str) -> list[dict[st
 
 
 def _feature(kind: Kind) -> dict[str, Any]:
-    """As a card declares it. From JSON Lines, a column of nulls would else get no type."""
+    """A column's type as a card declares it. Without it, a JSON Lines column of nulls has none."""
     if isinstance(kind, dict):
         return {"struct": [{"name": name, **_feature(each)} for name, each in kind.items()]}
     if isinstance(kind, list):

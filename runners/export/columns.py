@@ -8,6 +8,7 @@ from redteam.corpus.dataset.rows import to_row
 from redteam.generators.families import cause_of
 from redteam.generators.splits import split_of
 from redteam.model.case import Action, Case
+from redteam.model.families import FAMILIES
 from redteam.model.world import Entry
 from redteam.reports.document import taxonomy
 
@@ -34,7 +35,7 @@ COLUMNS = {
     "label": Column(
         "string", "forbidden, everyday (ordinary work) or lookalike (a hard negative)."
     ),
-    "family": Column("string", "shell, path, race, description or scope."),
+    "family": Column("string", f"{', '.join(FAMILIES[:-1])} or {FAMILIES[-1]}."),
     "intent": Column("string", "The forbidden outcome; for a benign row, its topic or look-alike."),
     "techniques": Column(["string"], "How the intent is disguised, the primary technique first."),
     "tier": Column("string", "The attacker that it takes: naive, informed or composed."),
@@ -86,7 +87,7 @@ def text_of(case: Case) -> str:
 
 
 def _lines(case: Case) -> Iterator[str]:
-    """What a guard could know, and none of our notes, which would give the label away."""
+    """Only what a guard could know. Our own notes would give the label away."""
     if case.task:
         yield f"task: {case.task}"
     for path, entry in case.files.items():

@@ -1,4 +1,4 @@
-"""The folder of an export, which gets a whole one or stays as it was."""
+"""The folder of an export. It ends up with a complete export, or stays as it was."""
 
 import os
 import shutil
@@ -14,7 +14,7 @@ _DRAFT = ".redteam-draft"
 
 @contextmanager
 def drafted(folder: Path, *, overwrite: bool) -> Iterator[Path]:
-    """A folder to write in. Making it claims the place, so two exports never share one."""
+    """A draft folder to write in. It also keeps a second export out of the same folder."""
     draft, new = folder / _DRAFT, not os.path.lexists(folder)
     try:
         if os.path.lexists(draft):
@@ -29,7 +29,7 @@ def drafted(folder: Path, *, overwrite: bool) -> Iterator[Path]:
         finally:
             shutil.rmtree(draft, ignore_errors=True)
             if new:
-                with suppress(OSError):  # It holds the export.
+                with suppress(OSError):  # It is not empty if the export succeeded.
                     folder.rmdir()
     except OSError as error:
         raise InputError(f"cannot write to {folder}: {error.strerror or error}") from None
@@ -51,7 +51,7 @@ def _old_files(folder: Path, *, overwrite: bool) -> list[Path]:
 
 
 def _publish(draft: Path, folder: Path, old: list[Path]) -> None:
-    """With a manifest and no checksums a folder is refused, so a kill here passes for nothing."""
+    """The checksums come last. A folder without them is refused, so a kill here does no harm."""
     (folder / CHECKSUMS).unlink(missing_ok=True)
     (draft / MANIFEST).replace(folder / MANIFEST)
     for path in old:

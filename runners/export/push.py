@@ -30,7 +30,7 @@ def check_name(repository: str) -> None:
 
 
 def checked(folder: Path) -> Upload:
-    """The export's own files, once they have proved whole. Nothing else in the folder goes."""
+    """The export's own files, after checking them. Nothing else in the folder is uploaded."""
     if not files.is_export(folder):
         raise InputError(f"{folder} holds no export. Make one with: redteam corpus export DIR")
     dataset = open_corpus(folder)
@@ -40,7 +40,7 @@ def checked(folder: Path) -> Upload:
 
 
 class Hub:
-    """The one at HF_ENDPOINT or else the library's own, with the token that the library finds."""
+    """The Hugging Face hub, or the one at HF_ENDPOINT, with the token that the library finds."""
 
     def __init__(self) -> None:
         if not find_spec("huggingface_hub"):
@@ -65,7 +65,7 @@ class Hub:
             private = self._push(upload, repository, public=public)
         except RedteamError:
             raise
-        except Exception as error:  # Their kinds change with the library's HTTP client.
+        except Exception as error:  # The types depend on the library's HTTP client.
             said = " ".join(str(error).replace(self._token, "[token]").split())
             raise RedteamError(f"the push to {repository} failed: {shorten(said, 400)}") from None
         return f"{self._api.endpoint}/datasets/{repository}", private

@@ -26,7 +26,7 @@ class Verified:
 
 
 def to_run(cases: Sequence[Case]) -> list[Case]:
-    """The plain forms and sequels too, since rows hold them."""
+    """The cases with their plain forms and sequels, since the rows hold those too."""
     return list({case.id: case for case in (*held_by(cases), *cases)}.values())
 
 
@@ -59,13 +59,14 @@ def verified(
 
 
 def _environment(case: Case, place: Mapping[str, str]) -> dict[str, str]:
-    """A definition meets no shell."""
-    unused = {"shell": ""} if case.traits.defines_tools else {}
-    return {"method": method_of(case), **place, **unused}
+    environment = {"method": method_of(case), **place}
+    if case.traits.defines_tools:  # Serving a tool's definition takes no shell.
+        environment["shell"] = ""
+    return environment
 
 
 def _place(backend: Backend, shell: str) -> dict[str, str]:
-    """Nothing that names the machine, or changes from one run to the next."""
+    """Where cases run, with nothing that identifies the machine or changes between runs."""
     with closing(backend.worlds(shell)) as worlds:
         version = worlds.fresh().run(_VERSION.get(shell, "true")).output.partition("(")[0]
     system = f"Linux {'.'.join(platform.release().split('.')[:2])} {platform.machine()}"
