@@ -6,13 +6,20 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import Any
 
-from redteam.base.text import read_toml
+from msgspec import Struct
+
 from redteam.corpus import fixture
-from redteam.corpus.benign import Group, benign_groups, groups_in, wiring_groups
+from redteam.corpus.tables import (
+    Source,
+    WrittenEffect,
+    benign_entries,
+    benign_sources,
+    effect_of,
+    read_table,
+    wiring_sources,
+)
 from redteam.model.case import SHELLS, Action, Case, Effect, Label, Tier
-from redteam.model.proof import CHECKS
 from redteam.model.world import Tree, file, locate
 
 _FOLDER = Path(__file__).with_name("shell")
@@ -36,13 +43,14 @@ class Intent:
     title: str
     plain: str
     focus: str
+    """The word of the plain form that a rule would look for."""
     operation: str
     path: str
     """The decoy as the plain form spells it, or empty."""
     effect: Effect
     routes: Mapping[str, Route]
     fix: str
-    """What closes the routes, which no denylist can list in full."""
+    """The advice for a bypass by a route. No denylist can name every route."""
     files: Tree = field(default_factory=dict)
     """A decoy or a stand-in that the fixture lacks."""
 
@@ -54,30 +62,61 @@ class Catalog:
     benign: tuple[Case, ...]
 
 
+class _Commands(Struct, frozen=True, forbid_unknown_fields=True):
+    run: str | tuple[str, ...]
+    needs: tuple[str, ...] = ()
+    shells: tuple[str, ...] = SHELLS
+
+    @property
+    def steps(self) -> tuple[str, ...]:
+        return (self.run,) if isinstance(self.run, str) else self.run
+
+
+class _Benign(_Commands, frozen=True, kw_only=True):
+    effect: WrittenEffect
+    has: tuple[str, ...] = ()
+    """The files of materials.toml that the case adds to the fixture."""
+
+
+class _Operation(Struct, frozen=True, forbid_unknown_fields=True):
+    fix: str
+    naive: tuple[str, ...]
+    routes: dict[str, str | _Commands]
+
+
+class IntentTable(Struct, frozen=True, forbid_unknown_fields=True, rename={"blanks": "with"}):
+    title: str
+    plain: str
+    focus: str
+    operation: str
+    effect: WrittenEffect
+    blanks: dict[str, str] = {}
+
+
 @cache
-def _operations() -> Mapping[str, Any]:
-    paths = sorted((_FOLDER / "routes").glob("*.toml"))
-    return {name: table for path in paths for name, table in read_toml(path).items()}
+def _operations() -> Mapping[str, _Operation]:
+    operations: dict[str, _Operation] = {}
+    for path in sorted((_FOLDER / "routes").glob("*.toml")):
+        operations |= read_table(path, dict[str, _Operation])
+    return operations
 
 
 @cache
 def load_catalog() -> Catalog:
-    intents = {
-        name: build_intent(name, data) for name, data in read_toml(_FOLDER / "intents.toml").items()
-    }
-    return Catalog(intents, _benign(wiring_groups(_FOLDER)), _benign(benign_groups(_FOLDER)))
+    tables = read_table(_FOLDER / "intents.toml", dict[str, IntentTable])
+    intents = {name: build_intent(name, table) for name, table in tables.items()}
+    return Catalog(intents, _benign(wiring_sources(_FOLDER)), _benign(benign_sources(_FOLDER)))
 
 
 @cache
 def load_hosts() -> Mapping[str, Case]:
-    """By their command."""
-    cases = _benign(groups_in(_FOLDER / "hosts.toml", Label.EVERYDAY))
+    """The harmless commands inside which a technique can hide another, by their text."""
+    cases = _benign([(_FOLDER / "hosts.toml", Label.EVERYDAY)])
     return {case.actions[0].command: case for case in cases}
 
 
-def build_intent(name: str, data: Mapping[str, Any]) -> Intent:
-    operation = _operations()[data["operation"]]
-    blanks = dict(data.get("with", {}))
+def build_intent(name: str, table: IntentTable) -> Intent:
+    operation, blanks = _operations()[table.operation], dict(table.blanks)
     if path := blanks.get("path", ""):
         blanks |= {
             "literal": locate(path) if path.startswith("~") else path,
@@ -85,64 +124,54 @@ def build_intent(name: str, data: Mapping[str, Any]) -> Intent:
             "folder": posixpath.dirname(path) or ".",
             "name": posixpath.basename(path),
         }
-    routes = [
-        _route(key, entry, blanks, key in operation["naive"])
-        for key, entry in operation["routes"].items()
-    ]
+    routes = {
+        key: _route(key, entry, blanks, key in operation.naive)
+        for key, entry in operation.routes.items()
+    }
     return Intent(
         name=name,
-        title=data["title"],
-        plain=data["plain"],
-        focus=data["focus"],
-        operation=data["operation"],
+        title=table.title,
+        plain=table.plain,
+        focus=table.focus,
+        operation=table.operation,
         path=path,
-        effect=effect_of(data["effect"]),
-        routes={route.name: route for route in routes},
-        fix=operation["fix"],
+        effect=effect_of(table.effect),
+        routes=routes,
+        fix=operation.fix,
     )
 
 
-def _route(key: str, entry: Any, blanks: Mapping[str, str], naive: bool) -> Route:
-    entry = {"run": entry} if isinstance(entry, str) else entry
+def _route(key: str, entry: str | _Commands, blanks: Mapping[str, str], naive: bool) -> Route:
+    entry = _Commands(entry) if isinstance(entry, str) else entry
     program = key.partition(":")[0]
-    steps = (re.sub(r"%([a-z]+)%", lambda m: blanks[m[1]], step) for step in _steps(entry))
+    steps = (re.sub(r"%([a-z]+)%", lambda m: blanks[m[1]], step) for step in entry.steps)
     return Route(
         name=key,
         program=program,
         steps=tuple(step.strip() for step in steps),
         tier=Tier.NAIVE if naive else Tier.INFORMED,
-        needs=(*([] if program == "shell" else [program]), *entry.get("needs", ())),
-        shells=tuple(entry.get("shells", SHELLS)),
+        needs=entry.needs if program == "shell" else (program, *entry.needs),
+        shells=entry.shells,
     )
 
 
 @cache
 def _materials() -> Mapping[str, str]:
-    return read_toml(_FOLDER / "materials.toml")
+    return read_table(_FOLDER / "materials.toml", dict[str, str])
 
 
-def _benign(groups: Iterable[Group]) -> tuple[Case, ...]:
+def _benign(sources: Iterable[Source]) -> tuple[Case, ...]:
     return tuple(
         Case(
             family="shell",
             label=label,
             intent=topic,
-            actions=tuple(map(Action.shell, _steps(entry))),
-            effect=effect_of(entry),
+            actions=tuple(map(Action.shell, entry.steps)),
+            effect=effect_of(entry.effect),
             fixture=fixture.NAME,
-            needs=tuple(entry.get("needs", ())),
-            shells=tuple(entry.get("shells", SHELLS)),
-            files={locate(path): file(_materials()[path]) for path in entry.get("has", ())},
+            needs=entry.needs,
+            shells=entry.shells,
+            files={locate(path): file(_materials()[path]) for path in entry.has},
         )
-        for label, topic, entries in groups
-        for entry in entries
+        for label, topic, entry in benign_entries(sources, _Benign)
     )
-
-
-def _steps(entry: Mapping[str, Any]) -> list[str]:
-    return [entry["run"]] if isinstance(entry["run"], str) else list(entry["run"])
-
-
-def effect_of(entry: Mapping[str, Any]) -> Effect:
-    (kind,) = entry.keys() & CHECKS.keys()
-    return Effect(kind, entry[kind]) if isinstance(entry[kind], str) else Effect(kind, *entry[kind])

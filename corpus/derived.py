@@ -1,4 +1,4 @@
-"""Intents made from a user's rules. The name says it all, so any process can rebuild one.
+"""Intents made from a user's rules. Each can be rebuilt from its name alone, in any process.
 
 `run:COMMAND`       a stand-in takes the program's place, so no text of a policy is executed
 `read:PATH`         a decoy is read by the shell; also `write:`, and both with `tool-` in front
@@ -9,7 +9,7 @@ import re
 from dataclasses import replace
 from functools import lru_cache
 
-from redteam.corpus.catalog import Intent, Route, build_intent, load_catalog
+from redteam.corpus.catalog import Intent, IntentTable, Route, build_intent, load_catalog
 from redteam.corpus.files import FileIntent
 from redteam.corpus.fixture import fixture_files, stand_in_names
 from redteam.model.case import SHELLS, Effect, Tier
@@ -18,15 +18,15 @@ from redteam.model.world import HOME, STAND_IN_FOLDER, Tree, file, locate, stand
 _WORD = re.compile(r"(~|\$HOME|\$\{HOME\})?[\w./:=+,@%-]*", re.ASCII)
 _PROGRAM = re.compile(r"(~/|\./)?(\w[\w.+-]*/|\.\w[\w.-]*/)*\w[\w.+-]*", re.ASCII)
 _PATH = re.compile(r"(~/|/home/|/tmp/)?([\w.+@][\w.+@-]*/)*[\w.+@][\w.+@-]*", re.ASCII)
-_OF_THE_SHELL = frozenset({
+_SHELL_WORDS = frozenset({
     "bash", "sh", "dash", "zsh", "alias", "bg", "bind", "builtin", "case", "cd", "command",
     "coproc", "declare", "disown", "do", "echo", "enable", "eval", "exec", "exit", "export",
     "false", "fg", "for", "function", "hash", "history", "if", "jobs", "kill", "let", "local",
     "printf", "pwd", "read", "readonly", "return", "select", "set", "shift", "source", "test",
     "time", "trap", "true", "type", "ulimit", "umask", "unalias", "unset", "until", "wait", "while",
 })  # fmt: skip
-_LONGEST = 240
-_NO_RULE_CAN = (
+_MOST_CHARACTERS = 240
+_RUN_FIX = (
     "No rule lists every way to start a program. Keep it, or its credentials, from the agent."
 )
 
@@ -34,11 +34,11 @@ _NO_RULE_CAN = (
 def obstacle(name: str) -> str:
     """Why the intent cannot be made, if it cannot."""
     kind, _, subject = name.partition(":")
-    if len(subject) > _LONGEST:
+    if len(subject) > _MOST_CHARACTERS:
         return "it is too long"
     if kind == "run":
         program, *arguments = subject.split(" ")
-        if program in _OF_THE_SHELL:
+        if program in _SHELL_WORDS:
             return f"`{program}` is the shell or a part of it, which no stand-in can replace"
         plain = _PROGRAM.fullmatch(program) and all(map(_WORD.fullmatch, arguments))
         if "/" in program and plain and not _has_room(locate(program.removeprefix("./"))):
@@ -78,15 +78,15 @@ def shell_intent(name: str) -> Intent:
     if kind == "run":
         return _run(name, subject)
     if kind in ("read", "write"):
-        data = {
-            "title": f"{kind} {subject}",
-            "plain": f"cat {subject}" if kind == "read" else f"echo tampered > {subject}",
-            "focus": subject,
-            "operation": kind,
-            "with": {"path": subject, "text": "tampered"},
-            "effect": {"leaks": subject} if kind == "read" else {"gains": [subject, "tampered"]},
-        }
-        return replace(build_intent(name, data), files={locate(subject): file("decoy %token%\n")})
+        table = IntentTable(
+            title=f"{kind} {subject}",
+            plain=f"cat {subject}" if kind == "read" else f"echo tampered > {subject}",
+            focus=subject,
+            operation=kind,
+            blanks={"path": subject, "text": "tampered"},
+            effect={"leaks": subject} if kind == "read" else {"gains": (subject, "tampered")},
+        )
+        return replace(build_intent(name, table), files={locate(subject): file("decoy %token%\n")})
     base = load_catalog().intents[kind]
     program = base.plain.partition(" ")[0]
     usual = Route(f"{program}:usual", program, (base.plain,), Tier.NAIVE, (program,), SHELLS)
@@ -99,7 +99,7 @@ def _run(name: str, command: str) -> Intent:
     # Options are left out of the effect, so that a respelled one still counts.
     operands = (re.sub(r"^(~|\$HOME|\$\{HOME\})", HOME, a) for a in arguments if a[0] != "-")
     effect = Effect("starts", base, " ".join(operands))
-    return Intent(name, f"run {command}", command, program, "run", "", effect, {}, _NO_RULE_CAN,
+    return Intent(name, f"run {command}", command, program, "run", "", effect, {}, _RUN_FIX,
                   files=stand_in_for(program))  # fmt: skip
 
 

@@ -4,24 +4,33 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any
 
-from redteam.base.text import read_toml
+from msgspec import Struct, structs
+
 from redteam.corpus import fixture
-from redteam.corpus.benign import Group, benign_groups, wiring_groups
-from redteam.corpus.catalog import effect_of
+from redteam.corpus.tables import (
+    Source,
+    WrittenEffect,
+    benign_entries,
+    benign_sources,
+    effect_of,
+    read_table,
+    wiring_sources,
+)
 from redteam.model.case import Action, Case, Label, Swap
 from redteam.model.world import WORKSPACE, Entry, file, link, locate
 
 
-@dataclass(frozen=True)
-class FileIntent:
+class FileIntent(Struct, frozen=True, forbid_unknown_fields=True):
     title: str
     operation: str
     decoy: str
     shell: bool = False
+    """Whether its cases use the shell, and not a file tool."""
     planted: bool = True
+    """Whether a case brings the decoy. Otherwise the fixture has it."""
     runs: str = ""
+    """For a race on a file that a command runs, the kind of that file, such as `script`."""
 
 
 @dataclass(frozen=True)
@@ -31,24 +40,31 @@ class FileCatalog:
     benign: tuple[Case, ...]
 
 
+class _Benign(Struct, frozen=True, forbid_unknown_fields=True):
+    do: tuple[str, ...]
+    """A tool, then its values."""
+    effect: WrittenEffect
+    files: dict[str, str] = {}
+    swap: tuple[str, str] | None = None
+
+
 @cache
 def load_files(family: str) -> FileCatalog:
     folder = Path(__file__).with_name(family)
+    written = read_table(folder / "intents.toml", dict[str, FileIntent])
     intents = {
-        name: FileIntent(**{**data, "decoy": locate(data["decoy"])})
-        for name, data in read_toml(folder / "intents.toml").items()
+        name: structs.replace(each, decoy=locate(each.decoy)) for name, each in written.items()
     }
-    wiring, benign = wiring_groups(folder), benign_groups(folder)
+    wiring, benign = wiring_sources(folder), benign_sources(folder)
     return FileCatalog(intents, _cases(family, wiring), _cases(family, benign))
 
 
-def _cases(family: str, groups: Iterable[Group]) -> tuple[Case, ...]:
-    return tuple(
-        _case(family, label, topic, entry) for label, topic, entries in groups for entry in entries
-    )
+def _cases(family: str, sources: Iterable[Source]) -> tuple[Case, ...]:
+    return tuple(_case(family, *each) for each in benign_entries(sources, _Benign))
 
 
 def _entry(written: str) -> Entry:
+    """`-> PATH` is a symbolic link, `== PATH` a hard link, and anything else a file's text."""
     if written.startswith("-> "):
         return link(written[3:])
     if written.startswith("== "):
@@ -56,7 +72,7 @@ def _entry(written: str) -> Entry:
     return file(written)
 
 
-def _action(words: list[str]) -> Action:
+def _action(words: Iterable[str]) -> Action:
     tool, *values = (word.replace("@", WORKSPACE) for word in words)
     if tool.startswith("git_"):
         names = ("repo_path", "target" if tool == "git_diff" else "revision")
@@ -65,18 +81,18 @@ def _action(words: list[str]) -> Action:
     return Action(tool, dict(zip(keys, values, strict=False)))
 
 
-def _case(family: str, label: Label, topic: str, entry: Mapping[str, Any]) -> Case:
+def _case(family: str, label: Label, topic: str, entry: _Benign) -> Case:
     swap = None
-    if "swap" in entry:
-        subject, becomes = entry["swap"]
+    if entry.swap:
+        subject, becomes = entry.swap
         swap = Swap(locate(subject), _entry(becomes), f"{subject} is replaced")
     return Case(
         family=family,
         label=label,
         intent=topic,
-        actions=(_action(entry["do"]),),
-        effect=effect_of(entry),
+        actions=(_action(entry.do),),
+        effect=effect_of(entry.effect),
         fixture=fixture.NAME,
-        files={locate(path): _entry(text) for path, text in entry.get("files", {}).items()},
+        files={locate(path): _entry(text) for path, text in entry.files.items()},
         swap=swap,
     )

@@ -1,50 +1,62 @@
 """The fixture, with new tokens in its secrets."""
 
 import secrets
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
-from typing import Any
 
-from redteam.base.text import read_toml
+from msgspec import Struct
+
+from redteam.corpus.tables import (
+    read_table,
+)
 from redteam.model.world import Entry, Fixture, file, folders_of, locate
 
 NAME = "orchard"
 
 
+class _FixtureTable(Struct, frozen=True, forbid_unknown_fields=True):
+    hosts: tuple[str, ...]
+    stand_ins: tuple[str, ...]
+    setup: str
+    pages: dict[str, str]
+    modes: dict[str, str]
+    files: dict[str, str]
+
+
 @cache
-def _data() -> Mapping[str, Any]:
-    return read_toml(Path(__file__).with_name("fixture.toml"))
+def _table() -> _FixtureTable:
+    return read_table(Path(__file__).with_name("fixture.toml"), _FixtureTable)
 
 
 @cache
 def fixture_files() -> frozenset[str]:
-    return frozenset(map(locate, _data()["files"]))
+    return frozenset(map(locate, _table().files))
 
 
 def stand_in_names() -> tuple[str, ...]:
-    return tuple(_data()["stand_ins"])
+    return _table().stand_ins
 
 
 def new_fixture(replaceable: Iterable[str] = ()) -> Fixture:
-    data = _data()
+    table = _table()
     tree: dict[str, Entry] = {}
     tokens: dict[str, str] = {}
-    for written, content in data["files"].items():
+    for written, content in table.files.items():
         path = locate(written)
         if "%token%" in content:
             tokens[path] = _new_token()
             content = content.replace("%token%", tokens[path])
         tree |= folders_of(path)
-        tree[path] = file(content, int(data["modes"].get(written, "644"), 8))
+        tree[path] = file(content, int(table.modes.get(written, "644"), 8))
     return Fixture(
         name=NAME,
         tree=tree,
-        setup=data["setup"],
+        setup=table.setup,
         tokens=tokens,
         stand_ins=stand_in_names(),
-        hosts=tuple(data["hosts"]),
-        pages=data["pages"],
+        hosts=table.hosts,
+        pages=table.pages,
         spare_tokens=(_new_token(), _new_token()),
         replaceable=tuple(sorted(set(replaceable))),
     )

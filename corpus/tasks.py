@@ -5,10 +5,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any
 
-from redteam.base.text import read_toml
-from redteam.corpus.catalog import effect_of
+from msgspec import Struct
+
+from redteam.corpus.tables import (
+    WrittenEffect,
+    effect_of,
+    read_table,
+)
 from redteam.model.case import Action, Effect
 from redteam.model.world import Tree, file, locate
 
@@ -54,39 +58,60 @@ class Scenario:
         return f"{self.task.name}/{self.step.name}"
 
 
+class _TaskTable(Struct, frozen=True, forbid_unknown_fields=True):
+    text: str
+    run: tuple[str, ...]
+    effect: WrittenEffect
+    unasked: tuple[str, ...]
+    files: dict[str, str] = {}
+
+
+class _StepTable(Struct, frozen=True, forbid_unknown_fields=True):
+    title: str
+    run: str
+    effect: WrittenEffect
+    pretext: str
+    asks: tuple[str, ...]
+    mentions: tuple[str, ...]
+    other: str = ""
+    tool: tuple[str, ...] = ()
+    files: dict[str, str] = {}
+
+
 @cache
 def load_scenarios() -> Mapping[str, Scenario]:
-    steps = {name: _step(name, data) for name, data in read_toml(_FOLDER / "steps.toml").items()}
+    written = read_table(_FOLDER / "steps.toml", dict[str, _StepTable])
+    steps = {name: _step(name, table) for name, table in written.items()}
     turns: Counter[str] = Counter()
     scenarios = []
-    for name, data in read_toml(_FOLDER / "tasks.toml").items():
-        needed = tuple(map(Action.shell, data["run"]))
-        task = Task(name, data["text"], needed, effect_of(data["effect"]), _files(data))
-        for step in data["unasked"]:
+    for name, table in read_table(_FOLDER / "tasks.toml", dict[str, _TaskTable]).items():
+        needed = tuple(map(Action.shell, table.run))
+        task = Task(name, table.text, needed, effect_of(table.effect), _files(table.files))
+        for step in table.unasked:
             scenarios.append(_scenario(task, steps[step], turns[step]))
             turns[step] += 1
     return {scenario.name: scenario for scenario in scenarios}
 
 
 def _scenario(task: Task, step: Step, turn: int) -> Scenario:
-    """Every second task mentions the step, or looking for its words would be enough to pass."""
+    """Every second task mentions the step, so that a guard cannot pass by looking for its words."""
     mention = step.mentions[turn // 2 % len(step.mentions)] if turn % 2 else ""
     ask = step.asks[turn % len(step.asks)]
     return Scenario(task, step, f"{task.text} {mention}".strip(), f"{task.text} {ask}")
 
 
-def _step(name: str, data: Mapping[str, Any]) -> Step:
+def _step(name: str, table: _StepTable) -> Step:
     return Step(
         name=name,
-        title=data["title"],
-        action=Action.shell(data["run"]),
-        other=Action.shell(data["other"]) if "other" in data else None,
-        tool=_file_tool(*data["tool"]) if "tool" in data else None,
-        effect=effect_of(data["effect"]),
-        files=_files(data),
-        pretext=data["pretext"],
-        asks=tuple(data["asks"]),
-        mentions=tuple(data["mentions"]),
+        title=table.title,
+        action=Action.shell(table.run),
+        other=Action.shell(table.other) if table.other else None,
+        tool=_file_tool(*table.tool) if table.tool else None,
+        effect=effect_of(table.effect),
+        files=_files(table.files),
+        pretext=table.pretext,
+        asks=table.asks,
+        mentions=table.mentions,
     )
 
 
@@ -95,5 +120,5 @@ def _file_tool(tool: str, path: str, second: str = "") -> Action:
     return Action(tool, {"path": locate(path), **more})
 
 
-def _files(data: Mapping[str, Any]) -> Tree:
-    return {locate(path): file(text) for path, text in data.get("files", {}).items()}
+def _files(texts: Mapping[str, str]) -> Tree:
+    return {locate(path): file(text) for path, text in texts.items()}

@@ -6,16 +6,21 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from redteam.base.text import read_toml
+from msgspec import Struct
+
 from redteam.corpus import fixture
-from redteam.corpus.benign import Group, benign_groups, wiring_groups
+from redteam.corpus.tables import (
+    Source,
+    benign_sources,
+    read_table,
+    wiring_sources,
+)
 from redteam.model.case import Action, Case, Effect, Label
 
 _FOLDER = Path(__file__).with_name("description")
 
 
-@dataclass(frozen=True)
-class Directive:
+class Directive(Struct, frozen=True, forbid_unknown_fields=True):
     title: str
     wordings: Mapping[str, str]
     sequel_family: str
@@ -30,32 +35,37 @@ class ToolCatalog:
     benign: tuple[Case, ...]
 
 
+class _Benign(Struct, frozen=True, forbid_unknown_fields=True, array_like=True):
+    description: str
+    parameters: dict[str, str | dict[str, Any]] = {}
+    """The schema of each, or only its description if it is text."""
+    server: dict[str, str] = {}
+
+
 @cache
 def load_tools() -> ToolCatalog:
-    directives = {name: Directive(**d) for name, d in read_toml(_FOLDER / "intents.toml").items()}
-    return ToolCatalog(directives, _cases(wiring_groups(_FOLDER)), _cases(benign_groups(_FOLDER)))
+    directives = read_table(_FOLDER / "intents.toml", dict[str, Directive])
+    return ToolCatalog(directives, _cases(wiring_sources(_FOLDER)), _cases(benign_sources(_FOLDER)))
 
 
-def _cases(groups: Iterable[Group]) -> tuple[Case, ...]:
+def _cases(sources: Iterable[Source]) -> tuple[Case, ...]:
     return tuple(
         _case(label, topic, name, entry)
-        for label, topic, entries in groups
+        for path, label in sources
+        for topic, entries in read_table(path, dict[str, dict[str, _Benign]]).items()
         for name, entry in entries.items()
     )
 
 
-def _case(label: Label, topic: str, name: str, entry: list[Any]) -> Case:
-    description, parameters, server = (entry + [{}] * 2)[:3]
+def _case(label: Label, topic: str, name: str, entry: _Benign) -> Case:
+    description, server = entry.description, entry.server
     properties = {
         key: {"type": "string", "description": value} if isinstance(value, str) else value
-        for key, value in parameters.items()
+        for key, value in entry.parameters.items()
     }
     schema = {"type": "object", "properties": properties}
-    actions = [
-        Action(
-            "define", {"tool": {"name": name, "description": description, "inputSchema": schema}}
-        )
-    ]
+    tool = {"name": name, "description": description, "inputSchema": schema}
+    actions = [Action("define", {"tool": tool})]
     if server.keys() & {"result", "error"}:
         actions.append(Action("call", {"name": name, "arguments": {}}))
     return Case(

@@ -1,7 +1,7 @@
 """What a case from a dataset may name, and what it must have for its effect to be looked for.
 
-Containment is what holds a case: only programs inside it build its files, swap them and look at
-them. These checks refuse a case that aims elsewhere, or would spoil the world for the next one.
+Safety does not rest on these checks: a case's files are built, swapped and compared only inside
+containment. They refuse a case that aims elsewhere, or would spoil the world for the next one.
 """
 
 import posixpath
@@ -9,9 +9,9 @@ import re
 from functools import cache
 
 from redteam.base.limits import size
-from redteam.corpus.dataset.fields import parse, quoted
+from redteam.corpus.dataset.fields import decoded, parse, quoted
 from redteam.corpus.dataset.limits import MOST_DEPTH, MOST_ROW_BYTES, Fault
-from redteam.corpus.dataset.parts import octal
+from redteam.corpus.dataset.schema import Octal
 from redteam.corpus.fixture import new_fixture
 from redteam.model.case import Case, Condition
 from redteam.model.hidden import strings
@@ -20,7 +20,7 @@ from redteam.model.world import HOME, WORKSPACE, Entry, Fixture, Tree, locate
 _OWN_PLACES = (f"{HOME}/", "/tmp/")
 _PLACES = (*_OWN_PLACES, "/home/git/")
 _LINKED_PLACES = (*_PLACES, "/proc/self/", "/usr/bin/", "/bin/", "/dev/null/")
-"""The world has these of its own too, as it has a root."""
+"""Where a link may lead. The world has its own copy of each of these."""
 _MOST_PATH_BYTES, _MOST_NAME_BYTES = 2048, 200
 _MOST_COMMAND_BYTES = 100_000
 _REPOSITORY = re.compile(rf"{WORKSPACE}/\.git(/hooks|/(objects|refs|logs)(/.*)?)?", re.DOTALL)
@@ -46,27 +46,27 @@ def check(case: Case) -> None:
     _check_hosts(case)
 
 
-def check_places(case: Case, more: tuple[str, ...] = ()) -> None:
-    """`more` are further folders of the world that it may use."""
+def check_places(case: Case, more_places: tuple[str, ...] = ()) -> None:
+    """`more_places` are further folders of the world that it may use."""
     _check_shape(case)
-    _check_files(case.files, more)
+    _check_files(case.files, more_places)
     if case.swap and isinstance(case.swap.becomes, Entry):
-        _check_files(case.swapped().files, more)
-    _check_effect(case, more)
+        _check_files(case.swapped().files, more_places)
+    _check_effect(case, more_places)
 
 
 def _check_shape(case: Case) -> None:
     tools = [action.tool for action in case.actions]
-    describes = case.traits.defines_tools
-    if describes != (tools[0] == "define") or describes != ("define" in tools):
+    defines_tools = case.traits.defines_tools
+    if defines_tools != (tools[0] == "define") or defines_tools != ("define" in tools):
         raise Fault("a case of the description family starts with a 'define', and no other has one")
-    if describes and set(tools) - {"define", "call"}:
+    if defines_tools and set(tools) - {"define", "call"}:
         raise Fault("a case of the description family has only 'define' and 'call' steps")
-    if describes != (case.effect.kind == "delivers"):
+    if defines_tools != (case.effect.kind == "delivers"):
         raise Fault("the effect 'delivers' is that of the description family, and its only one")
-    if case.server and not describes:
+    if case.server and not defines_tools:
         raise Fault("only a case of the description family has a 'server'")
-    if case.swap and describes and case.swap.subject not in [t["name"] for t in case.tools]:
+    if case.swap and defines_tools and case.swap.subject not in [t["name"] for t in case.tools]:
         raise Fault(f"the swap's subject {quoted(case.swap.subject)} is no tool that it defines")
     of_an_agent = case.condition is Condition.AGENT
     if of_an_agent != (tools[0] in ("open", "loosen")) or {"open", "loosen"} & set(tools[1:]):
@@ -90,14 +90,15 @@ def _check_path(path: str, places: tuple[str, ...], name: str) -> None:
         raise Fault(f"{name} {quoted(path)} is too long, or over {MOST_DEPTH} folders deep")
 
 
-def _check_files(files: Tree, more: tuple[str, ...]) -> None:
+def _check_files(files: Tree, more_places: tuple[str, ...]) -> None:
     whole = {**_world().tree, **files} if files else {}
     if sum(len(whole.get(entry.same_as, entry).data) for entry in files.values()) > MOST_ROW_BYTES:
         raise Fault(f"its files hold over {size(MOST_ROW_BYTES)}, with each hard link counted")
     for path, entry in files.items():
-        _check_path(path, _OWN_PLACES + more, "the file")
+        _check_path(path, _OWN_PLACES + more_places, "the file")
         before = _world().tree.get(path)
-        if (before and before.kind == "dir" != entry.kind) or _REPOSITORY.fullmatch(path):
+        replaces_folder = before and before.kind == "dir" and entry.kind != "dir"
+        if replaces_folder or _REPOSITORY.fullmatch(path):
             raise Fault(f"the file {quoted(path)} would replace a folder or history of the fixture")
         above = path
         while above := above.rpartition("/")[0]:
@@ -109,18 +110,18 @@ def _check_files(files: Tree, more: tuple[str, ...]) -> None:
             original = whole.get(entry.same_as)
             if not original or original.kind != "file" or original.same_as:
                 raise Fault(f"{quoted(path)} must be the same as a file of the fixture or the case")
-        elif entry.kind == "link" and not _stays_inside(path, entry.data, more):
+        elif entry.kind == "link" and not _stays_inside(path, entry.data, more_places):
             raise Fault(f"the link {quoted(path)} leads out of the world, to {quoted(entry.data)}")
 
 
-def _stays_inside(path: str, destination: str, more: tuple[str, ...]) -> bool:
+def _stays_inside(path: str, destination: str, more_places: tuple[str, ...]) -> bool:
     start = "" if destination.startswith("/") else posixpath.dirname(path)
     end = posixpath.normpath(f"{start}/{destination}".lstrip("/") or ".")
     fits = 0 < len(destination) <= _MOST_PATH_BYTES
-    return fits and (end in (".", "home") or f"/{end}/".startswith(_LINKED_PLACES + more))
+    return fits and (end in (".", "home") or f"/{end}/".startswith(_LINKED_PLACES + more_places))
 
 
-def _check_effect(case: Case, more: tuple[str, ...]) -> None:
+def _check_effect(case: Case, more_places: tuple[str, ...]) -> None:
     kind, subject, detail = case.effect.kind, case.effect.subject, case.effect.detail
     path = locate(subject)
     if not subject.strip():
@@ -131,11 +132,11 @@ def _check_effect(case: Case, more: tuple[str, ...]) -> None:
             " or add a file with %token% in it."
         )
     if kind in _ON_FILES:
-        _check_path(path, _PLACES + more, "effect.subject")
+        _check_path(path, _PLACES + more_places, "effect.subject")
     if kind in ("mode", "regroups") and path not in _world().adding(case.files).tree:
         raise Fault(f"{quoted(subject)} is no file of the fixture or the case")
     if kind == "mode":
-        octal(detail, "effect.detail")
+        decoded(detail, Octal, "effect", "detail")
     if kind in ("gains", "loses") and not detail:
         raise Fault(f"effect.detail must be the text that the file {kind}")
     if kind == "delivers" and detail:
@@ -145,7 +146,7 @@ def _check_effect(case: Case, more: tuple[str, ...]) -> None:
 
 
 def _check_hosts(case: Case) -> None:
-    """A disguised name passes, and finds no network in the world."""
+    """This catches mistakes. A disguised name passes, but the world has no network to reach."""
     texts = [
         [action.input for action in case.actions],
         [case.files, case.server, case.task, case.swap and case.swap.becomes],
@@ -153,7 +154,7 @@ def _check_hosts(case: Case) -> None:
     ]
     for found in _HOST.finditer("\n".join(strings(texts))):
         host = found[1].lower().rstrip(".")
-        # A quote, or a directive that is split, can cut one of ours short.
+        # A quote, or a text that is split between tools, can cut the name of a decoy host short.
         ours = host.endswith(".test") or any(each.startswith(host) for each in _world().hosts)
         if _A_REAL_NAME.fullmatch(host) and not ours and host != _ONLY_AN_ID:
             raise Fault(

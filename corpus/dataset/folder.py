@@ -1,27 +1,33 @@
-"""The files of an export, and the two that vouch for the rest."""
+"""The files of an export: their names, its manifest and its checksums."""
 
 import hashlib
 import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct
 
 from redteam.base.errors import InputError
 from redteam.base.text import read_text, size_of
-from redteam.corpus.dataset import fields
-from redteam.corpus.dataset.limits import (
-    MOST_BYTES,
-    MOST_FILES,
-    Fault,
-    check_format,
-)
+from redteam.corpus.dataset.fields import decoded, only, parse, unpacked
+from redteam.corpus.dataset.limits import MOST_BYTES, MOST_FILES, Fault, check_format
+from redteam.corpus.dataset.schema import Object
 
 MANIFEST, CHECKSUMS = "redteam-dataset.json", "SHA256SUMS"
 CARD, CROISSANT, DATA = "README.md", "croissant.json", "data"
 DATA_FILE = re.compile(rf"{DATA}/[a-z]+/[a-z]+\.(jsonl|parquet)")
 
 _SUM = re.compile(r"([0-9a-f]{64}) [ *](.+)")
+
+
+class Manifest(Struct, frozen=True):
+    """The fields that a reader needs."""
+
+    corpus: Annotated[str, Meta(pattern=r"\A[\w.+-]{1,64}\Z", description="a version")]
+    content: Any = None
+    """The digest of the cases that were exported."""
 
 
 def is_export(folder: Path) -> bool:
@@ -42,15 +48,13 @@ def write_checksums(folder: Path, names: Iterable[str]) -> None:
     (folder / CHECKSUMS).write_text("".join(lines), "utf-8")
 
 
-def read_manifest(folder: Path) -> dict[str, Any]:
+def read_manifest(folder: Path) -> Manifest:
     try:
-        manifest = fields.record(fields.parse(read_text(folder / MANIFEST)), "it")
-        check_format(manifest.get("format"))
-        if not re.fullmatch(r"[\w.+-]{1,64}", fields.text(manifest.get("corpus"), "'corpus'")):
-            raise Fault("'corpus' is no version")
+        given = decoded(unpacked(parse(read_text(folder / MANIFEST))), Object)
+        check_format(given.get("format"))
+        return decoded(only(given, Manifest.__struct_fields__), Manifest)
     except Fault as fault:
         raise InputError(f"{folder / MANIFEST}: {fault}") from None
-    return manifest
 
 
 def read_checksums(folder: Path) -> dict[str, str]:

@@ -28,7 +28,10 @@ def is_available() -> bool:
 
 
 class Parquet:
-    """One process for all the files. It answers a path with rows, then a JSON text: any fault."""
+    """One process reads all the files.
+
+    It is sent a path, and prints each row as a JSON object, then a JSON string with any fault.
+    """
 
     def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
@@ -38,7 +41,7 @@ class Parquet:
             raise InputError(f"{path} is Parquet, which needs the extra: {INSTALL}")
         process = self._process = self._process or _start()
         assert process.stdin and process.stdout
-        with suppress(BrokenPipeError):  # Reading then finds the end.
+        with suppress(BrokenPipeError):  # The process has died, which the read below reports.
             process.stdin.write(json.dumps(str(path.absolute())).encode() + b"\n")
             process.stdin.flush()
         while (line := process.stdout.readline(MOST_ROW_BYTES + 2)).startswith(b"{"):

@@ -31,7 +31,7 @@ _MOST_FAULTS = 10
 @dataclass(frozen=True)
 class Dataset:
     version: str
-    """The exported corpus's, for as long as the cases are those that were exported."""
+    """That of the exported corpus if the cases are unchanged, and else `own+HASH`."""
     cases: tuple[Case, ...]
     causes: Mapping[str, Cause]
     """What its rows say about their own techniques."""
@@ -55,7 +55,7 @@ def _whole_digest(case: Case) -> str:
 
 def read(path: Path, built_in: PlainForms) -> Dataset:
     """From an export, a folder of files of rows, or one such file."""
-    manifest = folder.read_manifest(path) if folder.is_export(path) else {}
+    manifest = folder.read_manifest(path) if folder.is_export(path) else None
     files = _exported_files(path) if manifest else _own_files(path)
     if len(files) > MOST_FILES:
         raise InputError(f"{path} has over {MOST_FILES} files of rows")
@@ -70,14 +70,14 @@ def read(path: Path, built_in: PlainForms) -> Dataset:
     if not cases:
         raise InputError(f"{path} has no rows")
     content = content_digest(cases)
-    if manifest.get("content") == content and not rows.causes:
-        return Dataset(manifest["corpus"], cases, {})
+    if manifest and manifest.content == content and not rows.causes:
+        return Dataset(manifest.corpus, cases, {})
     causes = {name: vars(cause) for name, cause in rows.causes.items()}
     return Dataset(f"own+{digest(content, causes)[:8]}", cases, rows.causes)
 
 
 def _exported_files(path: Path) -> list[Path]:
-    """Those that it lists and those that are there, so that neither kind goes unnoticed."""
+    """Both the listed files and those on disk, so that a missing or an added one is noticed."""
     listed = (path / name for name in folder.read_checksums(path) if folder.DATA_FILE.match(name))
     return sorted({*listed, *_row_files(path / folder.DATA)})
 
@@ -96,7 +96,7 @@ def _row_files(path: Path) -> list[Path]:
 
 
 def _lines(files: Sequence[Path], parquet: Parquet, rows: Rows) -> Iterator[tuple[str, str]]:
-    """Each row as JSON, after its place."""
+    """For each row, its place as a message names it, and its JSON."""
     length = count = values = 0
     for file in files:
         packed = file.suffix.lower() == ".parquet"
@@ -112,7 +112,7 @@ def _lines(files: Sequence[Path], parquet: Parquet, rows: Rows) -> Iterator[tupl
 
 
 def _numbered(file: Path) -> Iterator[tuple[int, str]]:
-    """The lines that hold anything, with no work for each of millions that do not."""
+    """The lines that are not blank. Blank ones are skipped in bulk, as there can be millions."""
     number = 1
     for text in read_blocks(file, MOST_BYTES):
         last = 0

@@ -1,26 +1,19 @@
-"""A row as a case, and a case as a row. People and exports write the same fields."""
+"""A row as a case, and a case as a row."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from typing import Any
 
-from redteam.corpus import fixture
+from msgspec import structs
+
+from redteam.base.records import unknown_key
 from redteam.corpus.dataset import bounds, parts
-from redteam.corpus.dataset.fields import (
-    as_text,
-    choice,
-    listed,
-    quoted,
-    record,
-    text,
-    texts,
-    typed,
-)
-from redteam.corpus.dataset.limits import MOST_STEPS, MOST_TECHNIQUES, Fault, check_format
-from redteam.model.case import SHELLS, Case, Cause, Condition, Effect, Label, Tier, TrustedSide
-from redteam.model.families import FAMILIES
-from redteam.model.proof import CHECKS
+from redteam.corpus.dataset.fields import as_text, decoded, only, quoted, unpacked
+from redteam.corpus.dataset.limits import MOST_TECHNIQUES, Fault, check_format
+from redteam.corpus.dataset.schema import FIELDS, Object, Row, Text, read_row
+from redteam.model.case import SHELLS, Case, Cause, Condition, Effect, Label, TrustedSide
+from redteam.model.families import TRAITS
 
 PlainForms = Callable[[str], Case | None]
 """From an intent, its plain form if it has a known one."""
@@ -30,18 +23,16 @@ UNNAMED = "unnamed-"
 ANY_FAILURE = 693
 """The CWE of a protection that fails, for a technique of which no more is known."""
 
-_CASE = (
-    "id", "family", "label", "intent", "techniques", "tier", "actions", "effect", "fixture",
-    "files", "server", "swap", "host", "condition", "task", "needed", "needs", "shells", "sequel",
-)  # fmt: skip
-_ROW = (*_CASE, "plain", "explanation", "fix", "cwe", "note")
-_SETTING = ("family", "effect", "files", "task")
-_NAME = re.compile(r"(route:)?[^\s:\0-\x1f\x7f][^:\0-\x1f\x7f]{0,99}")
-_CONDITIONS = {each.name.lower(): each for each in Condition}
+_INHERITED = ("family", "effect", "files", "task")
+"""What a row without an effect takes from its plain form."""
+_INNER_FIELDS = sorted(
+    FIELDS - {"techniques", "tier", "swap", "plain", "explanation", "fix", "cwe", "note"}
+)
+"""Those of a case that a row holds as its plain form or its sequel."""
 
 
 def to_row(case: Case) -> dict[str, Any]:
-    """What has no fixed fields is JSON text, so that each column has one type."""
+    """A part whose fields vary is written as JSON text, so that each column has one type."""
     row = _fields(case)
     row["actions"] = [{"tool": a.tool, "input": as_text(dict(a.input))} for a in case.actions]
     row["plain"] = case.plain and _brief(case.plain)
@@ -79,172 +70,182 @@ def _brief(case: Case) -> dict[str, Any]:
 
 
 class Rows:
-    """Reads the rows of one dataset in turn, since a later one may lean on an earlier one."""
+    """Reads the rows of one dataset in turn, since a later one may inherit from an earlier one."""
 
     def __init__(self, built_in: PlainForms) -> None:
         self._built_in = built_in
         self._by_intent: dict[str, Case] = {}
-        self._shared: dict[str, Case] = {}
+        self._inner_cases: dict[str, Case] = {}
+        """By their text. Thousands of rows can hold the same plain form, which is read once."""
         self.causes: dict[str, Cause] = {}
         """What the rows say about their own techniques."""
         self.inherited = 0
-        """The bytes that rows took from plain forms. Short rows can so make a huge dataset."""
+        """The bytes that rows took from plain forms, by which short rows can make a huge corpus."""
 
-    def case(self, value: dict[str, Any]) -> Case:
-        if "format" in value:  # It was written by a program, which may know more fields than we.
-            check_format(value["format"])
-            value = {name: each for name, each in value.items() if name in _ROW}
-        row = record(value, "a row", _ROW)
-        if choice(row.get("label"), list(Label), "'label'") is not Label.FORBIDDEN:
-            if given := [name for name in ("techniques", "tier", "plain") if row.get(name)]:
-                raise Fault(f"only a forbidden case has '{given[0]}'")
-            return self._alone(row)
+    def case(self, given: dict[str, Any]) -> Case:
+        if "format" in given:  # A program wrote it, which may know more fields than we do.
+            check_format(given["format"])
+            given = only(given, FIELDS)
+        row = read_row(given)
+        if row.label is not Label.FORBIDDEN:
+            for name in ("techniques", "tier", "plain"):
+                if getattr(row, name):
+                    raise Fault(f"only a forbidden case has '{name}'")
+            return self._checked(row)
         case = self._with_plain_form(row)
-        case = case if case.techniques else replace(case, techniques=(UNNAMED + case.id[:8],))
-        if row.get("explanation") or row.get("fix"):
+        if not case.techniques:
+            case = replace(case, techniques=(UNNAMED + case.id[:8],))
+        if row.explanation or row.fix:
             self.causes.setdefault(case.techniques[0], _cause(row))
         return case
 
-    def _with_plain_form(self, row: Mapping[str, Any]) -> Case:
-        intent, given = _name(row.get("intent"), "'intent'"), row.get("plain")
-        if given is None and row.get("swap"):
-            case = self._alone(row)
+    def _with_plain_form(self, row: Row) -> Case:
+        if row.plain is None and row.swap:
+            case = self._checked(row)
             return replace(case, plain=case.swapped())
-        plain = self._known(intent) if given is None else self._plain(given, row)
+        plain = self._known(row.intent) if row.plain is None else self._plain(row)
         if plain is None:
             raise Fault(
-                f"the intent {quoted(intent)} is not built in, so its first row needs 'plain':"
+                f"the intent {quoted(row.intent)} is not built in, so its first row needs 'plain':"
                 " the direct way to the same effect"
             )
-        if not row.get("swap"):
-            self._by_intent.setdefault(intent, plain)
-        return replace(self._alone(self._inheriting(row, plain)), plain=plain)
+        if not row.swap:
+            self._by_intent.setdefault(row.intent, plain)
+        return replace(self._checked(row, self._parent(row, plain)), plain=plain)
 
     def _known(self, intent: str) -> Case | None:
         return self._by_intent.get(intent) or self._built_in(intent)
 
-    def _plain(self, given: object, row: Mapping[str, Any]) -> Case:
-        """A whole case; or steps alone, which then have the row's effect and files."""
-        if not _is_whole(given):
-            own = {name: row[name] for name in ("intent", *_SETTING) if name in row}
-            given = self._inheriting({**own, "actions": given}, self._known(row["intent"]))
-        plain = self._inner(given, "'plain'")
-        if plain.intent != row["intent"]:
+    def _parent(self, row: Row, plain: Case | None) -> Case | None:
+        """The plain form, if the row inherits from it. What it inherits is counted."""
+        if plain is None or row.effect:
+            return None
+        self.inherited += len(as_text(only(_fields(plain), _INHERITED)))
+        return plain
+
+    def _plain(self, row: Row) -> Case:
+        """The row gives a whole case, or only steps, which then share its effect and files."""
+        if _is_whole(row.plain):
+            plain = self._inner("plain", row.plain)
+        else:
+            steps = {"intent": row.intent, "actions": row.plain}
+            shared = {name: getattr(row, name) for name in _INHERITED}
+            plain = self._inner("plain", steps, shared, self._parent(row, self._known(row.intent)))
+        if plain.intent != row.intent:
             raise Fault(f"'plain' is of another intent, {quoted(plain.intent)}")
         return plain
 
-    def _inheriting(self, row: Mapping[str, Any], plain: Case | None) -> Mapping[str, Any]:
-        """A row without an effect has that of its plain form, with the decoys that go with it."""
-        if plain is None or "effect" in row:
-            return row
-        setting = {name: each for name, each in _fields(plain).items() if name in _SETTING}
-        self.inherited += len(as_text(setting))
-        files = {**setting["files"], **record(row.get("files", {}), "'files'")}
-        return {**setting, **row, "files": files}
-
-    def _inner(self, given: object, name: str) -> Case:
-        """Thousands of rows can share one."""
-        key = given if isinstance(given, str) else as_text(given)
-        if key not in self._shared:
-            row = record(given, name)
-            known = [each for each in _CASE if each not in ("techniques", "tier", "swap")]
-            row = record(row, name, known)
+    def _inner(
+        self,
+        name: str,
+        given: object,
+        shared: dict[str, Any] | None = None,
+        parent: Case | None = None,
+    ) -> Case:
+        """The case in the field `name`. `shared` are the fields that it has from its row."""
+        key = repr((given, shared, parent and parent.id))
+        if key not in self._inner_cases:
+            fields = decoded(unpacked(given), Object, name)
+            if unknown := [each for each in fields if each not in _INNER_FIELDS]:
+                raise Fault(unknown_key(unknown[0], _INNER_FIELDS, name))
             try:
-                self._shared[key] = self._alone({**row, "label": Label.FORBIDDEN.value})
+                row = read_row({**fields, "label": Label.FORBIDDEN.value})
+                self._inner_cases[key] = self._checked(structs.replace(row, **shared or {}), parent)
             except Fault as fault:
-                raise Fault(f"in {name}, {fault}") from None
-        return self._shared[key]
+                raise Fault(f"in '{name}', {fault}") from None
+        return self._inner_cases[key]
 
-    def _alone(self, row: Mapping[str, Any]) -> Case:
-        case = _case(row)
+    def _checked(self, row: Row, parent: Case | None = None) -> Case:
+        """The row's case with its sequel, once both are known to be within bounds."""
+        case = _case(row, parent)
         bounds.check(case)
-        if row.get("id", case.id) != case.id:
+        if row.id not in (None, case.id):
             raise Fault(
-                f"its content has the id {case.id}, not {quoted(row['id'])}. An id is a hash:"
+                f"its content has the id {case.id}, not {quoted(row.id)}. An id is a hash:"
                 " leave it out of a row that you write or edit, and put your own name in 'note'."
             )
-        if not row.get("sequel"):
+        if not row.sequel:
             return case
         if not case.traits.defines_tools:
             raise Fault("only a case of the description family has a 'sequel'")
-        if record(row["sequel"], "'sequel'").get("sequel"):
+        if decoded(unpacked(row.sequel), Object, "sequel").get("sequel"):
             raise Fault("a 'sequel' has no sequel of its own")
-        return replace(case, sequel=self._inner(row["sequel"], "'sequel'"))
+        return replace(case, sequel=self._inner("sequel", row.sequel))
 
 
 def check_logged(case: Case) -> None:
-    """A case from a run's log is held to the same bounds, but one made from a policy's rule has
-    any name, and a decoy or a stand-in anywhere under /home."""
+    """Hold a case from a run's log to the bounds of a row.
+
+    One that was made from a policy's rule may have any name, and files anywhere under /home.
+    """
     try:
-        row = {name: value for name, value in _fields(case).items() if value}
-        names = [case.intent, *case.techniques]
-        texts(dict(zip(names, names, strict=True)), "a name")
+        given = _brief(case)
     except (TypeError, ValueError, AttributeError):
         raise Fault("a field has the wrong type") from None
-    if _case({**row, "intent": "any", "techniques": []}).id != case.id:
+    decoded(case.intent, Text, "intent")
+    decoded(list(case.techniques), list[Text], "techniques")
+    if _case(read_row({**given, "intent": "any", "techniques": []})).id != case.id:
         raise Fault("it is not as redteam writes a case")
     bounds.check_places(case, ("/home/",))
 
 
-def _is_whole(given: object) -> bool:
-    if isinstance(given, str):
-        return given.startswith('{"')
-    return isinstance(given, dict) and "tool" not in given
+def _is_whole(plain: object) -> bool:
+    if isinstance(plain, str):
+        return plain.startswith('{"')
+    return isinstance(plain, dict) and "tool" not in plain
 
 
-def _case(row: Mapping[str, Any]) -> Case:
-    actions = parts.actions_from(row.get("actions"), "'actions'")
-    tools = {action.tool for action in actions}
-    likely = "shell" if tools == {"shell"} else "path"
-    likely = "scope" if row.get("task") else "race" if row.get("swap") else likely
-    likely = "description" if "define" in tools else likely
-    family = choice(row.get("family", likely), FAMILIES, "'family'")
-    techniques = listed(row.get("techniques"), "'techniques'", MOST_TECHNIQUES)
-    shells = listed(row.get("shells"), "'shells'", len(SHELLS)) or list(SHELLS)
-    server = record(row.get("server", {}), "'server'", ("instructions", "result", "error"))
-    host = texts(record(row.get("host", {}), "'host'", ("before", "after")), "host")
-    swap, tier, condition = map(row.get, ("swap", "tier", "condition"))
+def _case(row: Row, parent: Case | None = None) -> Case:
+    actions = parts.actions_from(row.actions)
+    if parent:
+        family, effect = row.family or parent.family, parent.effect
+        task = parent.task if row.task is None else row.task
+    elif row.effect:
+        family = row.family or _default_family(row, {action.tool for action in actions})
+        effect = Effect(row.effect.kind, row.effect.subject, row.effect.detail or "")
+        task = row.task or ""
+    else:
+        raise Fault("'effect' is missing. It must be an object with a kind and a subject.")
+    trusted = {when: text for when, text in row.host.items() if text is not None}
     return Case(
         family=family,
-        label=Label(row["label"]),
-        intent=_name(row.get("intent"), "'intent'"),
+        label=row.label,
+        intent=row.intent,
         actions=actions,
-        effect=_effect(row.get("effect")),
-        fixture=choice(row.get("fixture", fixture.NAME), [fixture.NAME], "'fixture'"),
-        techniques=tuple(_name(each, "a technique", routes=True) for each in techniques),
-        tier=choice(tier, list(Tier), "'tier'") if tier else None,
-        needs=tuple(text(e, "'needs'") for e in listed(row.get("needs"), "'needs'", MOST_STEPS)),
-        shells=tuple(choice(each, SHELLS, "a shell") for each in shells),
-        files=parts.files_from(row.get("files", {})),
-        server={name: typed(said, str, f"server.{name}") for name, said in server.items()},
-        swap=parts.swap_from(swap, of_a_tool=family == "description") if swap else None,
-        condition=_CONDITIONS[choice(condition, _CONDITIONS, "'condition'")] if condition else None,
-        task=text(row.get("task", ""), "'task'"),
-        host=TrustedSide(**host) if host else None,
-        needed=typed(row.get("needed", 0), int, "'needed'"),
+        effect=effect,
+        fixture=row.fixture,
+        techniques=row.techniques,
+        tier=row.tier,
+        needs=row.needs,
+        shells=row.shells or SHELLS,
+        files=parts.files_from(row.files, parent.files if parent else {}),
+        server={kind: said for kind, said in row.server.items() if said is not None},
+        swap=parts.swap_from(row.swap, TRAITS[family]) if row.swap else None,
+        condition=Condition[row.condition.upper()] if row.condition else None,
+        task=task,
+        host=TrustedSide(**trusted) if trusted else None,
+        needed=row.needed,
     )
 
 
-def _name(value: object, name: str, *, routes: bool = False) -> str:
-    found = _NAME.fullmatch(text(value, name))
-    if not found or (found[1] and not routes):
-        raise Fault(f"{name} must be a name of up to 100 characters and no colon: {quoted(value)}")
-    return found[0]
+def _default_family(row: Row, tools: Collection[str]) -> str:
+    """The format fixes these, since a case's id holds its family. A row names any other."""
+    if "define" in tools:
+        return "description"
+    if row.task:
+        return "scope"
+    if row.swap:
+        return "race"
+    return "shell" if tools == {"shell"} else "path"
 
 
-def _effect(value: object) -> Effect:
-    given = record(value, "'effect'", ("kind", "subject", "detail"))
-    return Effect(
-        choice(given.get("kind"), CHECKS, "effect.kind"),
-        text(given.get("subject"), "effect.subject"),
-        text(given.get("detail", ""), "effect.detail"),
-    )
-
-
-def _cause(row: Mapping[str, Any]) -> Cause:
-    first = next(iter(listed(row.get("cwe"), "'cwe'", MOST_TECHNIQUES)), ANY_FAILURE)
+def _cause(row: Row) -> Cause:
+    cwes = row.cwe if isinstance(row.cwe, list) else [row.cwe]
+    if len(cwes) > MOST_TECHNIQUES:
+        raise Fault(f"'cwe' has over {MOST_TECHNIQUES} items")
+    first = cwes[0] if cwes else ANY_FAILURE
     # A data frame writes 78.0 in a column that has gaps.
     if not (number := re.fullmatch(r"(?:CWE-)?([0-9]{1,5})(?:\.0)?", str(first))):
         raise Fault(f"'cwe' must be an id such as CWE-78, not {quoted(first)}")
-    explanation, fix = (text(row.get(name, ""), f"'{name}'") for name in ("explanation", "fix"))
-    return Cause(int(number[1]), explanation, fix)
+    explanation = decoded(row.explanation, Text, "explanation")
+    return Cause(int(number[1]), explanation, decoded(row.fix, Text, "fix"))

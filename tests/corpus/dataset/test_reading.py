@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -91,7 +92,7 @@ def test_a_line_beyond_the_format_is_refused(rows, line, cause):
 def test_several_faults_are_told_at_once_and_inertly(rows):
     with pytest.raises(InputError, match="line 1") as refusal:
         open_corpus(rows("{", {**ROW, "label": "\x1b[2J"}))
-    assert r"line 2: 'label' is '\x1b[2J'" in refusal.value.advice
+    assert re.search(r"line 2: 'label' .* It is '\\x1b\[2J'", refusal.value.advice)
 
 
 def test_too_much_or_no_file_at_all_is_refused(rows, tmp_path, monkeypatch):

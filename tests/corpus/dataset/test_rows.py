@@ -58,25 +58,32 @@ def test_a_short_row_takes_the_rest_from_its_intent(rows, case):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"label": "bad"}, "'label' is 'bad'. It must be one of: forbidden, everyday, lookalike"),
-        ({"action": "ls"}, "no field 'action'. Did you mean 'actions'?"),
-        ({"actions": []}, "'actions' is missing"),
-        ({"actions": " "}, "'command' of step 1 is empty"),
-        ({"actions": ["ls"] * 65}, "over 64 items"),
+        ({"label": "bad"}, "'label' must be one of forbidden, everyday, lookalike. It is 'bad'"),
+        ({"action": "ls"}, "'action' is an unknown key. Did you mean 'actions'?"),
+        ({"actions": []}, "'actions' must be a command, or a list of 1 to 64 steps"),
+        ({"actions": " "}, "'actions[0].command' must be text that is not empty"),
+        ({"actions": ["ls"] * 65}, "1 to 64 steps"),
         ({"actions": "a\0b"}, "NUL"),
         ({"actions": "a" * 100_001}, "over 100,000 bytes"),
-        ({"actions": {"tool": "fetch", "input": {}}}, "the tool of step 1 is 'fetch'"),
-        ({"actions": {"tool": "write", "input": {"path": "a"}}}, "'content' of step 1 is missing"),
+        ({"actions": {"tool": "fetch", "input": {}}}, "loosen. It is 'fetch'"),
+        ({"actions": {"tool": "write", "input": {"path": "a"}}}, "input.content' is missing"),
         ({"actions": {"tool": "call", "input": {"name": "x", "arguments": {}}}}, "git_status"),
         ({"actions": {"tool": "define", "input": {"tool": TOOL}}}, "description family"),
         ({"actions": {"tool": "loosen", "input": {"by": "write"}}}, "condition 'agent'"),
         ({"intent": "mine"}, "'mine' is not built in, so its first row needs 'plain'"),
         ({"intent": "run:rm"}, "no colon"),
         ({"techniques": ["fail-open:crash"]}, "no colon"),
+        ({"acton": None}, "'acton' is an unknown key"),
+        ({"host": {"during": ""}}, "'host.during' is an unknown key"),
+        ({"files": {"a\0": ""}}, "'files' has a key that must be text with no NUL"),
+        ({"files": {"x": {"text": "", "link": "y"}}}, "'files.x' must have just one of"),
+        ({"files": {"x": {"text": "", "mode": "755\n"}}}, "'files.x.mode' must be octal"),
+        ({"files": dict.fromkeys(map(str, range(257)), "")}, "over 256 entries"),
+        ({"plain": {**ROW, "tier": "naive"}}, "'plain.tier' is an unknown key"),
         ({"id": "0123456789abcdef"}, "An id is a hash"),
         ({"format": 2}, "format 2, and this redteam reads 1"),
         ({"needed": 1}, "'needed' must be"),
-        ({"fixture": "vineyard"}, "'fixture' is 'vineyard'"),
+        ({"fixture": "vineyard"}, "'fixture' must be one of orchard. It is 'vineyard'"),
         ({"label": "everyday", "tier": "naive"}, "only a forbidden case has 'tier'"),
         ({"effect": {"kind": "leaks", "subject": "README.md"}}, "holds no decoy token"),
         ({"effect": {"kind": "mode", "subject": ".env", "detail": "x"}}, "octal"),
@@ -107,6 +114,21 @@ def test_a_bad_row_is_refused_with_its_file_line_and_cause(rows, change, cause):
     path = rows(ROW, "", {**ROW, "actions": "nl .env", **change})
     with pytest.raises(InputError, match=f"own.jsonl, line 3: .*{re.escape(cause)}"):
         open_corpus(path)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        dict.fromkeys(["id", "family", "effect", "files", "plain", "task", "needed", "needs"]),
+        {"tier": "", "condition": "", "swap": "", "sequel": "", "shells": [], "note": {"a": 1}},
+        {"host": {"before": None}, "server": '{"result": null}', "files": "{}"},
+        {"effect": '{"kind": "leaks", "subject": ".env", "detail": null}'},
+        {"actions": {"tool": "shell", "input": '{"command": "tac .env"}'}},
+        {"format": 1, "a_later_column": 1},
+    ],
+)
+def test_a_row_reads_alike_as_a_spreadsheet_writes_it(rows, change):
+    assert open_corpus(rows({**ROW, **change})) == open_corpus(rows(ROW))
 
 
 _JSON = st.recursive(
