@@ -10,7 +10,6 @@ record's name, such as "has no command".
 """
 
 import json
-from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import MISSING, fields, is_dataclass
@@ -176,13 +175,16 @@ def _suspects(value: Any, shape: Any, record: Mapping[str, Any]) -> list[tuple[s
 
 
 def _first_refused(values: list[Any], kind: Any) -> int | None:
-    """By bisection, since a call of msgspec for each of a million values would take seconds."""
-
-    def refused_up_to(index: int) -> bool:
-        return _refusal(values[: index + 1], list[kind]) is not None
-
-    index = bisect_left(range(len(values)), True, key=refused_up_to)
-    return index if index < len(values) else None
+    """By halving, since a call of msgspec for each of a million values would take seconds."""
+    if not _refusal(values, list[kind]):
+        return None
+    start, end = 0, len(values)
+    while end - start > 1:
+        middle = (start + end) // 2
+        start, end = (
+            (start, middle) if _refusal(values[start:middle], list[kind]) else (middle, end)
+        )
+    return start
 
 
 def _wanted(kind: Any) -> str:
