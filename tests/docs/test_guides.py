@@ -28,6 +28,7 @@ def follow(pages, redteam, tmp_path):
                 (tmp_path / file[1]).write_text(block.text)
             elif file := re.search(r"Add this to `TECHNIQUES` in `(.+?)`", block.lead):
                 path, start = tmp_path / file[1], "TECHNIQUES = (\n"
+                assert start in path.read_text()
                 path.write_text(path.read_text().replace(start, start + block.text))
             for words, comment in block.commands():
                 if words := adapt(words):
@@ -45,6 +46,7 @@ def follow(pages, redteam, tmp_path):
             for text in re.findall(r'prints "(.+?)"', comment):
                 assert text in " ".join(done.out.split()), (words, done.out)
         else:
+            assert not re.search("exits with|prints", comment), "only redteam's results are checked"
             subprocess.run(words, cwd=tmp_path, check=True)
 
     return follow
