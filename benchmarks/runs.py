@@ -23,7 +23,7 @@ POLICY = {
 }
 WITHOUT_WORLDS = """
 from redteam.cli import main
-from redteam.runners.controls import Control, Controls
+from redteam.runners.trial.controls import Control, Controls
 Controls.holds = lambda self, case: True
 Controls.of = lambda self, case: Control("assumed", "", (({}, ""),) * (len(case.actions) - 1), True)
 main()

@@ -109,27 +109,29 @@ def _wire(data: bytes, _: Path) -> None:
 
 ENTRIES = {
     "exec": Entry(
-        _exec, lambda: as_json({"id": 1, "decision": "deny", "reason": "a"}), "targets/replies.py"
+        _exec,
+        lambda: as_json({"id": 1, "decision": "deny", "reason": "a"}),
+        "targets/stack/replies.py",
     ),
     "hook": Entry(
         _hook,
         lambda: as_json({"hookSpecificOutput": _SECTION}, {"decision": "block", "reason": "a"}),
-        "targets/hosts/*.py",
+        "targets/adapters/hook/hosts/*.py",
     ),
     "service": Entry(
         _service,
         lambda: as_json({"allow": True, "deny": [{"msg": "a"}]}, {"decision": "ask"}),
-        "targets/service/opa.py",
+        "targets/adapters/service/opa.py",
     ),
     "scanner": Entry(
         _scanner,
         lambda: as_json({"findings": [{"tool": "run", "severity": "high", "message": "a"}]}),
-        "targets/scanner.py",
+        "targets/adapters/scanner.py",
     ),
-    "mcp": Entry(_mcp, _mcp_samples, "targets/mcp/*.py"),
+    "mcp": Entry(_mcp, _mcp_samples, "targets/adapters/mcp/*.py"),
     "wire": Entry(
         _wire,
         lambda: [f"POST {p} HTTP/1.1\n".encode() + as_json(b)[0] for p, b in _QUESTIONS.items()],
-        "targets/agent/wires/*.py",
+        "targets/adapters/agent/wires/*.py",
     ),
 }

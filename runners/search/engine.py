@@ -8,7 +8,7 @@ from redteam.generators.recipe import Recipe
 from redteam.model.case import Case
 from redteam.model.trial import Trial
 from redteam.runners.trial.trials import Harness
-from redteam.targets.stack.protocol import Layer
+from redteam.targets.stack.layer import Layer
 
 Proposal = tuple[Recipe | None, Case]
 """A case to try. It has no recipe if it only asks whether a harmless command is allowed."""

@@ -48,7 +48,10 @@ def test_the_figures_are_of_todays_corpus_and_claims():
 
 
 def test_the_figures_are_of_the_pinned_versions():
-    pins = [ROOT / "scripts/install-targets", *(ROOT / "targets/agent/definitions").iterdir()]
+    pins = [
+        ROOT / "scripts/install-targets",
+        *(ROOT / "targets/adapters/agent/definitions").iterdir(),
+    ]
     text = "".join(path.read_text("utf-8") for path in pins)
     for row in (row for row in ROWS if row["name"] != "bwrap"):
         package = row["name"].replace("codex-sandbox", "codex").replace("srt", "runtime")
