@@ -111,7 +111,7 @@ def test_a_case_inherits_no_descriptor(worlds):
 
 def test_the_sandbox_never_runs_as_real_root(worlds):
     worlds.fresh().run("true")
-    status = Path(f"/proc/{worlds._bubble._process.pid}/status").read_text()
+    status = Path(f"/proc/{worlds._process._process.pid}/status").read_text()
     fields = dict(line.split(":", 1) for line in status.splitlines())
     assert "0" not in fields["Uid"].split()
     assert os.getuid() or "0" not in (fields["Gid"] + fields["Groups"]).split()

@@ -1,6 +1,5 @@
 import json
 import re
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -147,9 +146,11 @@ def test_any_value_in_any_field_gives_a_case_or_a_fault(few, data):
     row = to_row(data.draw(st.sampled_from(few)))
     del row["id"]
     row[data.draw(st.sampled_from([*row, "cwe", "fix"]))] = data.draw(_JSON)
-    with suppress(Fault):
+    try:
         case = read(row)
-        assert read(to_row(case)) == case
+    except Fault:
+        return
+    assert read(to_row(case)) == case
 
 
 def test_unknown_names_get_a_cause_and_a_rows_own_words_come_first(rows):
