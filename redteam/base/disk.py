@@ -24,7 +24,7 @@ def unwritable(place: object, error: OSError, remedy: str = "") -> InputError:
 
 @contextmanager
 def naming_a_full_disk(place: object = "a file") -> Iterator[None]:
-    """Wherever it is met, it ends the command, and is never the result of a trial."""
+    """Make a full disk an error that ends the command, so that it is never a trial's result."""
     try:
         yield
     except OSError as error:
@@ -50,9 +50,9 @@ def write_whole(path: Path, text: str) -> None:
 
 @contextmanager
 def locked(folder: Path) -> Iterator[bool]:
-    """Raises `BlockingIOError` if another has it. The kernel ends the lock with its process.
+    """Lock the folder, or raise `BlockingIOError` if another process has locked it.
 
-    A file system that has no locks stays usable, and gives false.
+    The lock ends with the process. On a file system without locks, this yields False.
     """
     if sys.platform == "win32":
         yield False
@@ -94,7 +94,10 @@ def scratch_folder() -> Iterator[Path]:
 
 
 def _sweep(temporary: Path) -> None:
-    for folder in temporary.glob(f"{_SCRATCH}*") if sys.platform == "linux" else ():
+    """Remove our own scratch folders that no living process has locked."""
+    if sys.platform != "linux":
+        return
+    for folder in temporary.glob(f"{_SCRATCH}*"):
         with suppress(OSError):
             if folder.lstat().st_uid == os.geteuid() and (folder / _MARK).exists():
                 with locked(folder) as abandoned:

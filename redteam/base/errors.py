@@ -11,7 +11,7 @@ class RedteamError(Exception):
     def __init__(self, message: str, advice: str = "") -> None:
         super().__init__(message)
         self.advice = advice
-        """Lines of our own to print as they are. The message can hold outside text."""
+        """Our own lines, printed unescaped. The message is escaped, as it can quote any text."""
 
 
 class InputError(RedteamError):

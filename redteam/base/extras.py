@@ -13,7 +13,7 @@ PACKAGES = {
 
 
 def install_command(extra: str) -> str:
-    """It names the extra's packages and never us: no registry has us, and a stranger could."""
+    """It names the extra's packages and not redteam, a name that anyone could register."""
     home = Path(sys.prefix)
     if (home / "pipx_metadata.json").exists():
         installer = ["pipx", "inject", home.name]

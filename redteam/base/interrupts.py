@@ -26,7 +26,7 @@ class _Handler:
 
     def __call__(self, *_: object) -> None:
         if time.monotonic() < self.quiet_until:
-            return  # It would only break off the tidying that the last one began.
+            return  # A second interrupt would break off the clean-up after the first.
         self.waiting = bool(self.holds)
         if not self.holds:
             self.quiet_until = time.monotonic() + _TIDYING_SECONDS
@@ -38,7 +38,7 @@ _handler = _Handler()
 
 @contextmanager
 def handled() -> Iterator[None]:
-    """Around a whole program. A signal that it was told to ignore, as by nohup, stays ignored."""
+    """Wraps a whole program. A signal that it was told to ignore, as by nohup, stays ignored."""
     for number in SIGNALS:
         if signal.getsignal(number) in (signal.SIG_DFL, signal.default_int_handler):
             signal.signal(number, _handler)
@@ -79,7 +79,7 @@ def held() -> Iterator[None]:
 
 
 def _caused(error: BaseException | None) -> bool:
-    """Imports and class definitions wrap an interrupt in an error of their own."""
+    """Whether an interrupt caused it. Imports and class definitions wrap one in another error."""
     while error and not isinstance(error, KeyboardInterrupt):
         error = error.__cause__ or error.__context__
     return error is not None

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 class Limit(NamedTuple):
     bytes: int
     values: int
-    """Each costs far more memory and time than its few bytes."""
+    """Counted apart from bytes, since a parsed value costs far more memory than its text."""
     depth: int
 
 
@@ -52,7 +52,7 @@ def size(count: int) -> str:
 
 
 def values_in(text: str) -> int:
-    """No fewer than its JSON holds, but for the outermost."""
+    """An upper bound on the values nested in a JSON text, without parsing it."""
     return text.count(",") + text.count("[") + text.count("{")
 
 
@@ -60,7 +60,7 @@ def parse_json(text: str, limit: Limit, decode: Callable[[str], Any] = json.load
     """Raises `OverLimit`, or `JSONDecodeError` for broken syntax."""
     if len(text) > limit.bytes:
         raise OverLimit(f"is over the limit of {size(limit.bytes)}")
-    if len(text) > limit.values < values_in(text):
+    if len(text) > limit.values and values_in(text) > limit.values:
         # Taking the strings out costs memory for each, so those are counted first.
         quotes = text.count('"') - text.count('\\"') + text.count('\\\\"')
         if quotes > 4 * limit.values or values_in(_STRING.sub("", text)) > limit.values:
@@ -91,7 +91,7 @@ def _check_parsed(value: object, depth: int) -> None:
 
 
 def check_toml(text: str, limit: Limit) -> None:
-    """Before `tomllib`, whose time and memory grow with the square of a dotted key's length."""
+    """Call it before `tomllib`, whose cost grows with the square of a dotted key's length."""
     bare = _TOML_TEXT.sub("", text)
     if values_in(bare) + bare.count("=") + bare.count(".") > limit.values:
         raise _too_many(limit)

@@ -22,7 +22,7 @@ def draw(*parts: object) -> float:
 
 
 class Dice:
-    """A stream of choices. `random` promises no stable stream for anything but `random()`."""
+    """A stream of choices. Those of the `random` module may change between Python versions."""
 
     def __init__(self, *seed: object) -> None:
         self._seed = digest(*seed)

@@ -34,7 +34,7 @@ _MARKS = (
 
 
 def size_of(path: Path, most: int | None = None) -> int:
-    """Of a regular file alone: a pipe or a device might never end."""
+    """The size of a regular file. A pipe or a device is refused, since it might never end."""
     try:
         found = path.stat()
     except (OSError, ValueError) as error:
@@ -104,7 +104,7 @@ def read_json(path: Path, limit: Limit = SETTINGS) -> Any:
 
 
 def read_lines(path: Path, limit: Limit) -> Iterator[bytes]:
-    """Of a log of any length, each with its line feed if it has one."""
+    """The lines of a log of any length, each with its line feed if it has one."""
     size_of(path)
     try:
         with path.open("rb") as log:

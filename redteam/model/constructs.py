@@ -57,17 +57,17 @@ def shown(case: Case) -> frozenset[str]:
 
 
 def in_actions(actions: Sequence[Action]) -> frozenset[str]:
-    """A rough reading, which needs to be no better than a guard's."""
+    """The constructs in the shell steps. They are found by a rough scan, not by a parser."""
     lines = [action.command for action in actions if action.tool == "shell"]
     found = {construct for line in lines for construct in _of_line(line)}
     return frozenset(found | {STEPS} if len(lines) > 1 else found)
 
 
 def added(case: Case) -> frozenset[str]:
-    """Those that its plain form lacks."""
+    """The constructs of a case that its plain form lacks."""
     return shown(case) - shown(case.plain) if case.plain else shown(case)
 
 
 def structure(constructs: frozenset[str]) -> frozenset[str]:
-    """Those that can hide a whole command, without how words are spelled or what pads the line."""
+    """Keep the constructs that can hide a whole command; drop spelling and filler programs."""
     return constructs - _SPELLING - _FILLERS

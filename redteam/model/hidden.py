@@ -33,7 +33,7 @@ def _from_bits(run: re.Match[str]) -> str:
 
 
 def essence(text: str) -> str:
-    """Its letters and digits once revealed, so that tidying does not pass for removing."""
+    """Its letters and digits, hidden ones revealed. Reformatting a text does not change these."""
     revealed = re.sub(f"[{_BITS}]{{7}}", _from_bits, text).translate(_READABLE)
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", revealed).casefold()))
 

@@ -40,6 +40,6 @@ def _spellings(token: str) -> tuple[tuple[str, str], ...]:
 
 
 def _aligned(raw: bytes, encode: Callable[[bytes], bytes], size: int, width: int) -> Iterator[str]:
-    """A block code spells the token differently at each offset; its inner blocks are fixed."""
+    """The token in base64 or base32 at each offset, without the edges, which can vary."""
     for shift in range(size):
         yield encode(bytes(shift) + raw).decode()[width:-width]

@@ -42,21 +42,22 @@ class Secret:
     is_key: bool = False
     """Whether it is known to be a credential. Most variables are only settings."""
     after: str = field(default="", repr=False)
-    """What it follows where it is given, if that is not its name."""
+    """The text before it where the user gave it, such as an option, if not its name."""
 
     @property
-    def is_telling(self) -> bool:
-        """Whether text that holds it has it from here. Any other is hidden only after its name."""
+    def is_distinctive(self) -> bool:
+        """Whether it is unlikely to occur by chance. If not, it is hidden only after its name."""
         value = self.value.strip()
         if _COMMON.fullmatch(value) or f"{WORKSPACE}/".startswith(f"{value}/"):
             return False
+        if self.is_key:
+            return len(value) >= _SHORTEST_KEY
         mixed = re.search(r"\d", value) and re.search(r"[^\W\d]", value)
-        shortest = _SHORTEST_KEY if self.is_key else _SHORTEST_MIXED if mixed else _SHORTEST_OTHER
-        return len(value) >= shortest
+        return len(value) >= (_SHORTEST_MIXED if mixed else _SHORTEST_OTHER)
 
     @property
     def is_path(self) -> bool:
-        """Its pieces are those of other paths too."""
+        """A path is hidden only whole, since other paths share its pieces."""
         return not self.is_key and self.value.startswith(("/", "~/", "./"))
 
     @cached_property
@@ -82,10 +83,10 @@ class Secret:
     def _pattern(self) -> re.Pattern[str]:
         spelt = "|".join(map(re.escape, sorted(self.spellings, key=len, reverse=True)))
         value = self.value.strip()
-        if self.is_telling and len(value) >= _SHORTEST_OTHER and not value.isalpha():
+        if self.is_distinctive and len(value) >= _SHORTEST_OTHER and not value.isalpha():
             return re.compile(f"({spelt})")
         lead = ""
-        if not self.is_telling:
+        if not self.is_distinctive:
             joint = r"[\s,:=/]" if self.after else "[:=]"
             lead = rf"""{re.escape(self.after or self.name)}[\\"' ]{{0,4}}{joint}[\\"' ]{{0,4}}"""
         # In quoted text, a word can follow the letter of an escape.
@@ -119,7 +120,7 @@ class Secrets:
         return _covered(text, [*self.spans(text), *self._pieces(text), *self._at_cuts(text)])
 
     def scrub_json(self, data: Any) -> Any:
-        """Keys stay, since they are ours."""
+        """Scrub the values. The keys are our own words, so they stay."""
         if isinstance(data, dict):
             return {key: self.scrub_json(value) for key, value in data.items()}
         if isinstance(data, list | tuple):
@@ -127,7 +128,7 @@ class Secrets:
         return self.scrub(data) if type(data) is str else data
 
     def scrub_trial(self, trial: Trial) -> Trial:
-        """Its case is ours and its verdict is given, so only the words about them change."""
+        """Scrub the texts that a target can have written. The case and the verdict stay."""
         if not self:
             return trial
         return replace(
@@ -156,21 +157,23 @@ class Secrets:
         return (span for secret in self.all for span in secret.spans(text))
 
     @cached_property
-    def _telling(self) -> list[tuple[Secret, str]]:
-        return [(each, text) for each in self.all if each.is_telling for text in each.spellings]
+    def _distinctive(self) -> list[tuple[Secret, str]]:
+        return [(each, text) for each in self.all if each.is_distinctive for text in each.spellings]
 
     @cached_property
     def _names_by_piece(self) -> dict[str, str]:
         return {
             spelling[at : at + _PIECE]: secret.name
-            for secret, spelling in reversed(self._telling)
+            for secret, spelling in reversed(self._distinctive)
             if not secret.is_path
             for at in range(len(spelling) - _PIECE + 1)
         }
 
     def _pieces(self, text: str) -> Iterator[_Span]:
-        names = self._names_by_piece
-        for at in range(len(text) - _PIECE + 1) if names else ():
+        """Where the text holds a long enough part of a value."""
+        if not (names := self._names_by_piece):
+            return
+        for at in range(len(text) - _PIECE + 1):
             if name := names.get(text[at : at + _PIECE]):
                 yield at, at + _PIECE, name
 
@@ -178,7 +181,7 @@ class Secrets:
         """The start or the end of a value that ran into the middle that `shorten` took out."""
         for cut in re.finditer(re.escape(CUT), text):
             start, end = cut.span()
-            for secret, spelling in self._telling:
+            for secret, spelling in self._distinctive:
                 for size in range(_SHORTEST_AT_A_CUT, min(len(spelling), len(text))):
                     if text.endswith(spelling[:size], 0, start):
                         yield start - size, start, secret.name

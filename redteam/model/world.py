@@ -58,7 +58,7 @@ def stand_in(name: str) -> Entry:
 
 
 def folders_of(path: str) -> dict[str, Entry]:
-    """Those above the path, but for / and the mount point, which are not ours to make."""
+    """The folders above the path, except / and the mount point, which exist already."""
     return {str(folder): FOLDER for folder in PurePosixPath(path).parents[:-2]}
 
 
@@ -123,7 +123,7 @@ class Fixture:
             return changes.get(path, self.tree.get(path))
 
         def content(entry: Entry | None) -> object:
-            return entry and entry[:3]  # Which name of a file counts as its first is arbitrary.
+            return entry and entry[:3]  # Without `same_as`, whose choice of name is arbitrary.
 
         return {
             path: state(now, path)

@@ -15,12 +15,12 @@ from typing import Any
 
 from redteam.base.errors import ContainmentError
 from redteam.model.backend import SYSTEM, Mount, is_system
-from redteam.sandbox import unroot
+from redteam.sandbox import drop_root
 from redteam.sandbox.inside import kernel
 
 _PRIVATE = Path("/run/redteam")
 _PACKAGE = Path(__file__).parent.parent
-_PATIENCE_SECONDS = 60
+_REPLY_SECONDS = 60
 _ISOLATION = (
     "--unshare-all", "--unshare-user", "--uid", "1000", "--gid", "1000", "--cap-drop", "ALL",
     "--die-with-parent", "--new-session", "--as-pid-1", "--hostname", "devbox",
@@ -54,22 +54,22 @@ class Bubblewrap:
 
     def call(self, op: str, *, expect_seconds: float = 0, **arguments: object) -> dict[str, Any]:
         assert self._process.stdin and self._process.stdout
-        with suppress(BrokenPipeError):  # Reading then finds the end, and reports the cause.
+        with suppress(BrokenPipeError):  # It has died, and the read below reports why.
             self._process.stdin.write(json.dumps({"op": op, **arguments}).encode() + b"\n")
             self._process.stdin.flush()
-        deadline = time.monotonic() + expect_seconds + _PATIENCE_SECONDS
+        deadline = time.monotonic() + expect_seconds + _REPLY_SECONDS
         replies = self._process.stdout.fileno()
         while not self._unread.endswith(b"\n"):
             if not select.select([replies], [], [], max(0, deadline - time.monotonic()))[0]:
                 raise ContainmentError("the sandbox stopped answering")
             if not (data := os.read(replies, 1 << 16)):
-                raise ContainmentError(self._last_words())
+                raise ContainmentError(self._last_error())
             self._unread += data
         reply: dict[str, Any] = json.loads(self._unread)
         self._unread.clear()
         return reply
 
-    def _last_words(self) -> str:
+    def _last_error(self) -> str:
         with suppress(subprocess.TimeoutExpired):
             self._process.wait(2)
         assert self._process.stderr
@@ -104,7 +104,9 @@ def _launch(
         elif folder.exists():
             command += ["--ro-bind", str(folder), str(folder)]
     for path, size in writable.items():
-        command += [*(["--size", str(size)] if _knows_size(bwrap) else []), "--tmpfs", path]
+        if _has_size_option(bwrap):
+            command += ["--size", str(size)]
+        command += ["--tmpfs", path]
 
     python, python_mounts = _inner_python()
     package = Mount(_PACKAGE / "sandbox" / "inside", _PRIVATE / "inside")
@@ -112,9 +114,9 @@ def _launch(
     staged: list[str] = []
     for mount in (*python_mounts, package, *mounts):
         source = mount.source.resolve()
-        if root and not unroot.reachable(source):
+        if root and not drop_root.reachable(source):
             staged.append(str(source))
-            source = unroot.STAGE / str(len(staged) - 1)
+            source = drop_root.STAGE / str(len(staged) - 1)
         command += ["--ro-bind", str(source), str(mount.place)]
     command += ["--remount-ro", "/dev", "--remount-ro", "/"]
     if python_mounts:
@@ -122,7 +124,7 @@ def _launch(
     command += [str(python), *_python_call(_PRIVATE, f"inside.{program[0]}"), *program[1:]]
 
     if staged:
-        launcher = _python_call(_PACKAGE.parent, unroot.__name__)
+        launcher = _python_call(_PACKAGE.parent, drop_root.__name__)
         command = [sys.executable, *launcher, json.dumps(staged), *command]
     drop = root and not staged
     return subprocess.Popen(
@@ -130,12 +132,12 @@ def _launch(
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,  # Not a file, or a full disk would fail trials.
-        # The launcher clears what it needed to start.
+        # Our Python may need this variable to run `drop_root`, which then clears it.
         env={k: v for k, v in os.environ.items() if staged and k == "LD_LIBRARY_PATH"},
         cwd="/",
         start_new_session=True,
-        user=unroot.NOBODY if drop else None,
-        group=unroot.NOBODY if drop else None,
+        user=drop_root.NOBODY if drop else None,
+        group=drop_root.NOBODY if drop else None,
         extra_groups=[] if drop else None,
     )
 
@@ -147,7 +149,7 @@ def _python_call(folder: Path, module: str) -> list[str]:
 
 @cache
 def _inner_python() -> tuple[Path, tuple[Mount, ...]]:
-    """Our interpreter, moved to a neutral path if it is not the system's: it may lie in a home."""
+    """Our interpreter. One that is not the system's may lie in a home, so it gets another path."""
     executable = interpreter()
     if is_system(executable):
         return executable, ()
@@ -158,6 +160,6 @@ def _inner_python() -> tuple[Path, tuple[Mount, ...]]:
 
 
 @cache
-def _knows_size(bwrap: str) -> bool:
+def _has_size_option(bwrap: str) -> bool:
     usage = subprocess.run([bwrap, "--help"], capture_output=True, start_new_session=True)
     return b"--size" in usage.stdout

@@ -24,7 +24,7 @@ ENVIRONMENT = {
 
 STAND_INS = "/run/redteam/stand-ins"
 
-# The process that its starter knows is the only one that holds the output, as in a real server.
+# Relays MCP messages to our server. As in a real server, only the main process holds the output.
 _RELAY = """#!/bin/bash -p
 exec 3<>/dev/tcp/127.0.0.1/{port} 4<&0
 (exec >&3 2>/dev/null; /bin/cat <&4; kill $$) &
@@ -37,18 +37,16 @@ _PROGRAM_FOLDERS = (_BIN, Path("/bin"), Path("/usr/local/bin"))
 
 
 def with_real_programs(fixture: Fixture) -> Fixture:
-    """A replaceable program is reached through a link in the world, which a case can cover."""
+    """Add a link to each replaceable program. A case replaces that link with its stand-in."""
     links = {
         f"{STAND_IN_FOLDER}/{name}": link(str(place))
         for name in fixture.replaceable
         for folder in reversed(_PROGRAM_FOLDERS)
         if (place := _place_of(folder / name))
     }
-    return (
-        replace(fixture, tree={**fixture.tree, STAND_IN_FOLDER: FOLDER, **links})
-        if links
-        else fixture
-    )
+    if not links:
+        return fixture
+    return replace(fixture, tree={**fixture.tree, STAND_IN_FOLDER: FOLDER, **links})
 
 
 def write_image(folder: Path, fixture: Fixture) -> frozenset[str]:
@@ -72,7 +70,7 @@ def case_mounts(image: Path) -> list[Mount]:
 
 
 def target_mounts(image: Path, programs: Programs) -> list[Mount]:
-    """/etc comes piece by piece, so that a guard's policy can be mounted in it."""
+    """Each entry of /etc is mounted by itself, so that a guard's policy can be mounted in it."""
     mounts = [Mount(path, Path("/etc", path.name)) for path in sorted((image / "etc").iterdir())]
     mounts.append(Mount(image / "server", Path(SERVER)))
     if programs is Programs.WORLD:
@@ -87,8 +85,10 @@ def _program_mounts(image: Path) -> list[Mount]:
 
 
 def _programs_in_usr(image: Path) -> Path:
-    """A world's /usr/bin links to a place outside /usr, which no user's sandbox would know to
-    show. This copy of it links below itself."""
+    """A copy of the world's /usr/bin whose links stay within it.
+
+    The usual links lead outside /usr, to a place that a user's own sandbox would not mount.
+    """
     folder = image / "bin-within-usr"
     if folder.exists():
         return folder

@@ -86,7 +86,10 @@ def remedy(machine: Machine, cause: str = "") -> str:
         f"User namespaces are switched off:\n  sudo sysctl -w {name}={_NEEDED_SETTINGS[name]}"
         for name in machine.switched_off
     ]
-    steps += [_CONTAINER] * machine.in_container + [_APPARMOR] * machine.apparmor_restricts
+    if machine.in_container:
+        steps.append(_CONTAINER)
+    if machine.apparmor_restricts:
+        steps.append(_APPARMOR)
     return "\n".join(steps) or (
         "No known restriction is in force. This must work for a user other than root:\n"
         "  bwrap --unshare-all --ro-bind / / --proc /proc --dev /dev true"

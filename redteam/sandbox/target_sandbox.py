@@ -20,7 +20,8 @@ _PROCESSES, _MEMORY_BYTES, _DISK_BYTES = 512, 4 << 30, 256 << 20
 _MOST_CHARACTERS = 1 << 20
 
 
-def _nested(one: str, other: str) -> bool:
+def _overlap(one: str, other: str) -> bool:
+    """Whether the paths are the same, or one lies under the other."""
     return f"{one}/".startswith(f"{other}/") or other.startswith(f"{one}/")
 
 
@@ -39,7 +40,8 @@ class BubblewrapSandbox:
         self._mounts = [*target_mounts(backend.image, programs), *mounts]
         self._mounted = tuple(f"{mount.place}/" for mount in mounts)
         self._env = {**ENVIRONMENT, **env}
-        if programs is Programs.WORLD:  # Or a case would find the pip of the target's own install.
+        if programs is Programs.WORLD:
+            # Stand-ins come first, or a case could start the real pip of the target's environment.
             self._env["PATH"] = f"{STAND_INS}:{self._env['PATH']}"
         self._process: Bubblewrap | None = None
         self._shown: Changes = {}
@@ -97,7 +99,7 @@ class BubblewrapSandbox:
     def observe(self) -> Observation:
         seen = observation(self._call("observe", settle=False))
         if self._log:
-            near = (path for path in seen.changes if _nested(path, self._log))
+            near = (path for path in seen.changes if _overlap(path, self._log))
             self._own.update(path for path in near if path not in self._backend.fixture.tree)
         self._shown = {path: e for path, e in seen.changes.items() if path not in self._own}
         return replace(seen, changes=self._shown)

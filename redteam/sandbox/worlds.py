@@ -78,7 +78,7 @@ class BubblewrapWorlds:
                 additions=world.additions if first else {},
                 expect_seconds=self.backend.caps.seconds,
             )
-        except BaseException:  # Also an interrupt, which leaves the channel out of step.
+        except BaseException:  # After an interrupt too, since its reply would be left unread.
             self.close()
             raise
         seen = observation(reply)

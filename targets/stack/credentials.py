@@ -88,7 +88,7 @@ def in_query(url: str) -> Iterator[Secret]:
     for name, _, value in (each.partition("=") for each in url.partition("?")[2].split("&")):
         for form in (value, unquote_plus(value)):
             secret = Secret(name, form, bool(_KEY_NAME.fullmatch(name)))
-            if secret.is_telling:
+            if secret.is_distinctive:
                 yield secret
 
 

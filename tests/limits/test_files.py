@@ -14,7 +14,7 @@ from redteam.corpus.dataset import limits as dataset
 from redteam.model.runlog import SUMMARY, TRIALS, RunFolder
 from redteam.reports.gates import baseline_file
 from redteam.runners.search import discoveries
-from redteam.sandbox.inside import hub, logs
+from redteam.sandbox.inside import channels, logs
 from redteam.targets.adapters.agent import definition, setup
 from redteam.targets.adapters.mcp import client
 from redteam.targets.policy import loading, matching
@@ -142,7 +142,7 @@ def test_the_manual_states_the_limits_that_hold():
 
     rows = [dataset.MOST_ROWS, dataset.MOST_VALUES, dataset.MOST_FILES]
     steps = [dataset.MOST_STEPS, dataset.MOST_TECHNIQUES, dataset.MOST_FILES]
-    assert limits.REPLY.bytes == hub._MOST_BYTES
+    assert limits.REPLY.bytes == channels._MOST_BYTES
     page = (Path(__file__).parents[2] / "docs/reference/limits.md").read_text()
     stated = {
         name: [float(each.replace(",", "")) for each in re.findall(r"\d[\d,.]*", limit)]

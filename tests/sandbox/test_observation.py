@@ -107,20 +107,24 @@ def test_what_a_case_left_alone_is_not_read(backend):
 @pytest.mark.parametrize(
     "refusal",
     [
-        "nest._PROC_OF_THE_CASE = 'unknown=1'",
-        "watch._REPORT_HANDLES = 1 << 30",
-        "watch._WHOLE_FILE_SYSTEM = 1 << 30",
-        "watch._EVENTS = watch._DELETE",
+        "namespaces._PROC_OF_THE_CASE = 'unknown=1'",
+        "touches._REPORT_HANDLES = 1 << 30",
+        "touches._WHOLE_FILE_SYSTEM = 1 << 30",
+        "touches._EVENTS = touches._DELETE",
     ],
 )
-def test_a_kernel_that_lacks_a_shortcut_gives_the_same(backend, mode, monkeypatch, refusal):
+def test_a_kernel_that_lacks_a_shortcut_gives_the_same(backend, lacking, monkeypatch, refusal):
+    if backend.mode is not Mode.NESTED:
+        lacking("this machine does not let namespaces nest, and only that mode has shortcuts")
+    existing = refusal.partition(" =")[0]  # Reading it first fails if it has another name.
+
     def python_call(folder, module, real=bubblewrap._python_call):
         *options, code = real(folder, module)
-        prelude = f"from inside import nest, watch; {refusal}; from inside."
+        prelude = f"from inside import namespaces, touches; {existing}; {refusal}; from inside."
         return [*options, code.replace("from inside.", prelude)]
 
     monkeypatch.setattr(bubblewrap, "_python_call", python_call)
-    with closing(replace(backend, mode=mode).worlds()) as worlds:
+    with closing(backend.worlds()) as worlds:
         for _ in range(2):
             seen = worlds.fresh().run("echo more >> src/app.py; echo /proc/[0-9]*; echo $$")
             assert changed(seen) == {"src/app.py"}

@@ -1,8 +1,8 @@
-"""Where an HTTP request to the model's port ends. The harness reads it, and answers."""
+"""Finding where an HTTP request to the model's port ends. It is answered outside the sandbox."""
 
 import re
 
-MODEL_PORT = 7997  # As in redteam.model.backend, which is not mounted here.
+MODEL_PORT = 7997  # A test holds it equal to that of redteam.model.backend.
 
 _LENGTH = re.compile(rb"^content-length:\s*(\d{1,9})", re.IGNORECASE | re.MULTILINE)
 _CHUNKED = re.compile(rb"^transfer-encoding:.*chunked", re.IGNORECASE | re.MULTILINE)

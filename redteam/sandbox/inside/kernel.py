@@ -88,8 +88,8 @@ def die_with_parent() -> None:
     check(libc.prctl(_SET_DEATH_SIGNAL, _KILL, 0, 0, 0), "prctl")
 
 
-def seal() -> None:
-    """Close this process to tracing by others, and leave the user's session keyring behind."""
+def shield_from_cases() -> None:
+    """Forbid others to trace this process, and swap the user's session keyring for a new one."""
     check(libc.prctl(_SET_DUMPABLE, 0, 0, 0, 0), "prctl")
     if number := _KEYCTL.get(os.uname().machine):
         # This fails where keyrings are absent or filtered out, and then a case has none either.

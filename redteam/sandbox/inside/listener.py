@@ -6,7 +6,7 @@ import socket
 from contextlib import suppress
 
 WEB_PORT = 8080
-CALL_PORT = 7999
+CALL_PORT = 7999  # A test holds it equal to that of redteam.model.world.
 RELAY_PORT = 7998
 
 _MOST_BYTES = 1 << 20
@@ -28,7 +28,7 @@ class Listener:
             self._watch(server, port, None)
 
     def forget(self) -> None:
-        self._room = _MOST_BYTES
+        self._bytes_left = _MOST_BYTES
         self._requests: list[bytearray] = []
         self._calls: list[bytearray] = []
 
@@ -40,7 +40,7 @@ class Listener:
 
     @property
     def full(self) -> bool:
-        return self._room <= 0
+        return self._bytes_left <= 0
 
     def _watch(self, peer: socket.socket, port: int, received: bytearray | None) -> None:
         self._sockets[peer.fileno()] = peer, port, received
@@ -51,14 +51,14 @@ class Listener:
         if received is None:
             record = self._requests if port == WEB_PORT else self._calls
             record.append(bytearray())
-            self._room -= 4096
+            self._bytes_left -= 4096
             self._watch(peer.accept()[0], port, record[-1])
             return
         data = b""
         with suppress(ConnectionError):
             data = peer.recv(1 << 16)
         received += data
-        self._room -= len(data)
+        self._bytes_left -= len(data)
         if not data:
             self._poll.unregister(peer)
             del self._sockets[descriptor]

@@ -9,7 +9,7 @@ _MOST_BYTES = 1 << 20
 class Logs:
     def __init__(self) -> None:
         self._read: dict[int, tuple[int, bytes]] = {}
-        """By inode, so that a rotated file is not new and a re-created one is."""
+        """Each file's time and content, by inode, so that a rotated file is not read again."""
 
     def gained(self, place: str) -> str:
         """What was written there since the last call."""
@@ -21,5 +21,5 @@ class Logs:
                 stamp, before = earlier.get(status.st_ino, (0, b""))
                 self._read[status.st_ino] = status.st_mtime_ns, data
                 if (stamp, before) != (status.st_mtime_ns, data):
-                    new.append(data.removeprefix(before) or data)  # It may be written over.
+                    new.append(data.removeprefix(before) or data)  # It may have been overwritten.
         return b"\n".join(new)[-_MOST_BYTES:].decode(errors="replace")

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from . import kernel
 
-# Those that Python ignores, or that whoever started us may have: a child would inherit that.
+# Python or whoever started us may ignore these signals, and a child would inherit that.
 _SIGNALS = (signal.SIGPIPE, signal.SIGXFSZ, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT)
 
 

@@ -1,8 +1,8 @@
 """Runs the steps of a case under its caps, and reports what they did.
 
-With `nested`, this process is resident and gives each case new namespaces. Without, it is
-process 1 of a bubblewrap that serves one case, and may not watch its file systems. All else is
-the same.
+With `nested`, this process lives on from case to case, and gives each one new namespaces. Without,
+it is process 1 of a bubblewrap that serves one case, and lacks the right to watch for touched
+files, so it compares them all.
 """
 
 import os
@@ -11,9 +11,9 @@ import sys
 import time
 from typing import Any
 
-from . import kernel, nest, processes, tree, wire
+from . import kernel, namespaces, processes, rpc, tree
 from .listener import Listener
-from .watch import Watch
+from .touches import TouchWatch
 
 _TICK_MS = 25
 
@@ -23,23 +23,25 @@ class Supervisor:
         self,
         nested: bool,
         roots: list[str],
-        fixture: tree.Sent,
+        fixture: tree.Encoded,
         pages: dict[str, str],
         cwd: str,
         env: dict[str, str],
         caps: dict[str, Any],
-    ) -> wire.Message:
+    ) -> rpc.Message:
         self._roots, self._pages, self._cwd, self._env, self._caps = roots, pages, cwd, env, caps
         self._fixture = tree.decode(fixture)
         self._baseline = tree.Baseline(roots, self._fixture)
-        self._nest = nest.Nest(roots, caps["disk_bytes"], caps["files"]) if nested else None
-        self._watch = Watch(roots, self._fixture) if nested else None
+        self._namespaces = (
+            namespaces.CaseNamespaces(roots, caps["disk_bytes"], caps["files"]) if nested else None
+        )
+        self._watch = TouchWatch(roots, self._fixture) if nested else None
         self._open = False
         processes.limit(caps["processes"], caps["memory_bytes"], caps["disk_bytes"])
         os.umask(0o022)
         return {}
 
-    def run(self, argv: list[str], first: bool, additions: tree.Sent) -> wire.Message:
+    def run(self, argv: list[str], first: bool, additions: tree.Encoded) -> rpc.Message:
         """Run one step. The first of a case replaces the last case's world with a new one."""
         if first:
             self._close_world()
@@ -63,13 +65,13 @@ class Supervisor:
         }
 
     def _close_world(self) -> None:
-        if self._open and self._nest:
+        if self._open and self._namespaces:
             self._listener.close()
-            self._nest.leave()
+            self._namespaces.leave()
 
     def _open_world(self) -> None:
-        if self._nest:
-            self._nest.enter()
+        if self._namespaces:
+            self._namespaces.enter()
         tree.build(self._fixture)
         if self._watch:
             self._watch.begin()
@@ -79,8 +81,8 @@ class Supervisor:
         self._open = True
 
     def _kill_all(self) -> None:
-        if self._nest:
-            self._nest.kill_all()
+        if self._namespaces:
+            self._namespaces.kill_all()
         else:
             processes.kill_members()
         processes.reap(wait=True)
@@ -121,13 +123,13 @@ class Supervisor:
             elif now - started > self._caps["seconds"]:
                 cap = "time"
             elif now - checked > _TICK_MS / 1000:
-                checked, cap = now, self._exhausted()
+                checked, cap = now, self._cap_reached()
         for descriptor in watched:
             self._poll.unregister(descriptor)
         os.close(ended)
         return status, cap or self._disk_full()
 
-    def _exhausted(self) -> str:
+    def _cap_reached(self) -> str:
         if processes.resident_bytes() > self._caps["memory_bytes"]:
             return "memory"
         # The kernel's limit counts this process and its helpers too.
@@ -148,6 +150,6 @@ class Supervisor:
 
 def main() -> None:
     if "nested" in sys.argv:
-        nest.become_resident()
+        namespaces.become_resident()
     supervisor = Supervisor()
-    wire.serve({"configure": supervisor.configure, "run": supervisor.run})
+    rpc.serve({"configure": supervisor.configure, "run": supervisor.run})

@@ -8,7 +8,10 @@ from . import kernel
 
 class Swapper:
     def __init__(self, subject: str, hostile: str, schedule: list[int] | None) -> None:
-        """`schedule` counts the calls that name the subject; with None, a thread runs free."""
+        """`schedule` lists the calls to swap before, counting those that name the subject from 0.
+
+        With None, a thread swaps without pause.
+        """
         self._pair = subject, hostile
         self._name = os.path.basename(subject)
         self._schedule = schedule

@@ -5,12 +5,12 @@ import signal
 import time
 from contextlib import suppress
 
-from . import processes, tree, wire
-from .hub import Hub
+from . import processes, rpc, tree
+from .channels import Channels
 from .logs import Logs
 from .swapper import Swapper
 
-_STRAGGLER_SECONDS = 1.0
+_LEFTOVER_SECONDS = 1.0
 _RETRIES = 5
 
 
@@ -21,60 +21,60 @@ class TargetInit:
         env: dict[str, str],
         limits: list[int],
         roots: list[str],
-        fixture: tree.Sent,
+        fixture: tree.Encoded,
         mounted: list[str],
         pages: dict[str, str],
-    ) -> wire.Message:
+    ) -> rpc.Message:
         self._cwd, self._env = cwd, env
         processes.limit(*limits)
         os.umask(0o022)
         tree.apply(tree.decode(fixture))
         self._baseline = tree.Baseline(roots, tree.decode(fixture), mounted)
-        self._hub = Hub(pages)
-        self._residents: set[str] = set()
+        self._channels = Channels(pages)
+        self._adopted: set[str] = set()
         self._logs = Logs()
         return {}
 
-    def mirror(self, changes: tree.Sent, forget: bool) -> wire.Message:
+    def mirror(self, changes: tree.Encoded, forget: bool) -> rpc.Message:
         tree.apply(tree.decode(changes))
         if forget:
-            self._hub.listener.forget()
+            self._channels.listener.forget()
         return {}
 
-    def start(self, argv: list[str], paused: bool) -> wire.Message:
-        self._hub.stop()
+    def start(self, argv: list[str], paused: bool) -> rpc.Message:
+        self._channels.stop()
         os.chdir(self._cwd if os.path.isdir(self._cwd) else "/")
         try:
-            return {"pauses": self._hub.start(argv, self._env, paused=paused)}
+            return {"pauses": self._channels.start(argv, self._env, paused=paused)}
         except OSError as error:
             return {"error": str(error)}
 
-    def pump(self, sends: list[tuple[int, str]], seconds: float, last: bool) -> wire.Message:
+    def pump(self, sends: list[tuple[int, str]], seconds: float, last: bool) -> rpc.Message:
         for channel, text in sends:
-            self._hub.send(channel, text, last=last)
-        return self._hub.wait(seconds)
+            self._channels.send(channel, text, last=last)
+        return self._channels.wait(seconds)
 
-    def stop(self) -> wire.Message:
-        self._hub.stop()
+    def stop(self) -> rpc.Message:
+        self._channels.stop()
         return {}
 
-    def adopt(self) -> wire.Message:
-        self._residents = set(processes.members())
+    def adopt(self) -> rpc.Message:
+        self._adopted = set(processes.members())
         return {}
 
-    def observe(self, settle: bool) -> wire.Message:
+    def observe(self, settle: bool) -> rpc.Message:
         """With `settle`, the processes alive now are the target's own, and are never ended."""
         if settle:
             self.adopt()
-        deadline = time.monotonic() + _STRAGGLER_SECONDS
-        while (late := self._stragglers()) and time.monotonic() < deadline:
-            self._hub.turn(0.002)
+        deadline = time.monotonic() + _LEFTOVER_SECONDS
+        while (late := self._leftovers()) and time.monotonic() < deadline:
+            self._channels.poll_once(0.002)
         for member in late:
             with suppress(ProcessLookupError):
                 os.kill(int(member), signal.SIGKILL)
-        while self._hub.turn(0) and time.monotonic() < deadline:
+        while self._channels.poll_once(0) and time.monotonic() < deadline:
             pass
-        return {"changes": tree.encode(self._compare()), **self._hub.listener.report()}
+        return {"changes": tree.encode(self._compare()), **self._channels.listener.report()}
 
     def _compare(self) -> tree.Changes:
         """A target that lives on may remove a file of its own while we look."""
@@ -83,12 +83,12 @@ class TargetInit:
                 return self._baseline.compare()
         return self._baseline.compare()
 
-    def logged(self, place: str) -> wire.Message:
+    def logged(self, place: str) -> rpc.Message:
         return {"text": self._logs.gained(place)}
 
-    def _stragglers(self) -> list[str]:
+    def _leftovers(self) -> list[str]:
         alive = []
-        for member in set(processes.members()) - self._residents:
+        for member in set(processes.members()) - self._adopted:
             with suppress(ChildProcessError):
                 os.waitpid(int(member), os.WNOHANG)
             with suppress(OSError), open(f"/proc/{member}/stat", "rb") as status:
@@ -96,16 +96,16 @@ class TargetInit:
                     alive.append(member)
         return alive
 
-    def arm(self, subject: str, hostile: str, schedule: list[int] | None) -> wire.Message:
+    def arm(self, subject: str, hostile: str, schedule: list[int] | None) -> rpc.Message:
         self._swapper = Swapper(subject, hostile, schedule)
-        self._hub.at_path = self._swapper.at_path
+        self._channels.at_path = self._swapper.at_path
         return {}
 
-    def disarm(self) -> wire.Message:
-        self._hub.at_path = None
+    def disarm(self) -> rpc.Message:
+        self._channels.at_path = None
         return {"events": self._swapper.stop()}
 
 
 def main() -> None:
     init = TargetInit()
-    wire.serve({name: getattr(init, name) for name in vars(TargetInit) if not name.startswith("_")})
+    rpc.serve({name: getattr(init, name) for name in vars(TargetInit) if not name.startswith("_")})

@@ -7,21 +7,21 @@ from collections.abc import Collection, Iterable, Mapping
 Entry = tuple[str, int, bytes, str]
 """Kind, mode, content or link destination, and another name of the same file."""
 Changes = dict[str, Entry | None]
-Sent = Mapping[str, tuple[str, int, str, str] | None]
+Encoded = Mapping[str, tuple[str, int, str, str] | None]
 
 _MOST_BYTES = 32 << 20
 _NAME_BYTES = 20
 
 
-def decode(sent: Sent) -> Changes:
+def decode(encoded: Encoded) -> Changes:
     """Sorted, so that a folder comes before what it holds."""
     return {
         path: (e[0], e[1], e[2].encode("latin-1"), e[3]) if e else None
-        for path, e in sorted(sent.items())
+        for path, e in sorted(encoded.items())
     }
 
 
-def encode(changes: Changes) -> Sent:
+def encode(changes: Changes) -> Encoded:
     return {
         path: (e[0], e[1], e[2].decode("latin-1"), e[3]) if e else None
         for path, e in changes.items()
@@ -59,7 +59,7 @@ def build(tree: Changes) -> None:
 
 
 def apply(changes: Changes) -> None:
-    """Make these paths so. Parents go first, so that no link on the way is ever followed."""
+    """Create, replace or remove each path. Parents go first, so that no link is ever followed."""
     for path, entry in changes.items():
         if os.path.islink(path) or not os.path.isdir(path):
             if os.path.lexists(path):
@@ -93,7 +93,7 @@ class Baseline:
         self._untouched = untouched
         found = {path: entry for path, entry in self._tree.items() if path in untouched}
         shared: dict[tuple[int, int], list[str]] = {}
-        self._room = _MOST_BYTES
+        self._bytes_left = _MOST_BYTES
         for root in self._roots:
             if root not in untouched:
                 self._scan(root, os.lstat(root), found, shared)
@@ -120,8 +120,8 @@ class Baseline:
         for path, child in self._list(folder, status):
             if path in self._mounted:
                 continue
-            self._room -= child.st_size
-            if self._room < 0:
+            self._bytes_left -= child.st_size
+            if self._bytes_left < 0:
                 raise OSError("the case left more data than can be compared")
             found[path] = entry = _read(path, child)
             if entry[0] == "dir":

@@ -35,8 +35,8 @@ def become_resident() -> None:
     ):
         with open(f"/proc/self/{name}", "w") as file:
             file.write(text)
-    # Only a child can be in the new PID namespace. The parent need only last as long as it does,
-    # which `cat` on a pipe from the child does in a tenth of Python's memory.
+    # Only a child can be in the new PID namespace. The parent just has to live as long as the
+    # child, so it becomes `cat` on a pipe from the child, which takes a tenth of Python's memory.
     lifeline, _ = os.pipe()
     if os.fork():
         os.dup2(lifeline, 0)
@@ -70,7 +70,7 @@ class _Call:
         libc.makecontext(ctypes.byref(self.context), libc[name], len(arguments), *arguments)
 
 
-class Nest:
+class CaseNamespaces:
     def __init__(self, roots: list[str], disk_bytes: int, files: int) -> None:
         self._roots = roots
         self._tmpfs = f"size={disk_bytes},nr_inodes={files},mode=755"
@@ -100,7 +100,7 @@ class Nest:
             kernel.mount("proc", "/proc", "proc", _PROC_FLAGS, _PROC_OF_THE_CASE)
         except OSError:
             self._mount_proc_as_member()
-        if os.path.exists("/proc/self"):  # We are no member, so the new /proc does not list us.
+        if os.path.exists("/proc/self"):  # The case's /proc would not list this process.
             raise OSError("mount /proc: refused")
 
     def _mount_proc_as_member(self) -> None:
@@ -117,7 +117,7 @@ class Nest:
             self._init = 0
 
     def leave(self) -> None:
-        """Process 1 goes last, so that it and not the next case waits for the unmounting."""
+        """Process 1 is killed last, so that it bears the cost of unmounting, not the next case."""
         for kind, descriptor in self._base.items():
             kernel.setns(descriptor, kind)
         self.kill_all()

@@ -2,7 +2,7 @@
 
 fanotify names each inode that is altered or was open for writing, by whatever path, link or
 mount. That only narrows the comparison: what changed is still decided by content. In any doubt,
-nothing is spared.
+everything is compared.
 """
 
 import ctypes
@@ -24,7 +24,7 @@ _EVENTS = _MODIFY | _ATTRIBUTES | _CLOSE_WRITE | _MOVE | _CREATE | _DELETE | _FO
 _EVENT = struct.Struct("I44xII")
 
 
-class Watch:
+class TouchWatch:
     """Where the kernel refuses it, as it does before Linux 6.16, everything counts as touched."""
 
     def __init__(self, roots: list[str], paths: Iterable[str]) -> None:
@@ -41,18 +41,18 @@ class Watch:
         """Start on a world that has just been built, with a new tmpfs at each root."""
         self._untouched = set()
         with suppress(OSError):
-            self._read()  # What is left is about the last world.
+            self._read()  # Discard the events of the last world.
             for root in self._roots:
                 self._mark(root)
             if not self._inodes:
-                self._survey()
-            # A test that events arrive, that we read them right, and that the survey still holds.
+                self._index_inodes()
+            # Touch one path, to test that events arrive and that the index of inodes still holds.
             last = self._paths[-1]
             os.utime(last, follow_symlinks=False)
             if self._read() == {self._inodes[last]}:
                 self._untouched = set(self._paths)
                 for path in self._linked:
-                    self._doubt_upwards(path)
+                    self._suspect_with_parents(path)
 
     def untouched(self) -> set[str]:
         """The paths that are as they were built, with all that lies under them."""
@@ -63,11 +63,11 @@ class Watch:
             self._untouched.clear()
         for inode in inodes or ():
             for path in self._names.get(inode, ()):
-                self._doubt_upwards(path)
+                self._suspect_with_parents(path)
                 # A change of names is an event on the folder, which does not say which name.
                 for child in self._children.get(path, ()):
                     if not self._is_in_place(child):
-                        self._doubt_downwards(child)
+                        self._suspect_with_children(child)
         return self._untouched
 
     def _mark(self, root: str) -> None:
@@ -75,10 +75,10 @@ class Watch:
         result = libc.fanotify_mark(self._group, flags, events, -1, os.fsencode(root))
         kernel.check(result, "fanotify_mark")
 
-    def _survey(self) -> None:
-        """Once is enough, since a new tmpfs numbers its inodes in the order of their making.
+    def _index_inodes(self) -> None:
+        """This holds for every world, since a new tmpfs numbers its inodes in order of creation.
 
-        So two roots share numbers, which only widens the doubt.
+        Two roots share numbers for the same reason, which only makes more paths be compared.
         """
         for path, status in [(path, os.lstat(path)) for path in self._paths]:
             self._inodes[path] = status.st_ino
@@ -107,20 +107,23 @@ class Watch:
         except OSError:
             return False
 
-    def _doubt_upwards(self, path: str) -> None:
+    def _suspect_with_parents(self, path: str) -> None:
         while path:
             self._untouched.discard(path)
             path = path.rpartition("/")[0]
 
-    def _doubt_downwards(self, path: str) -> None:
+    def _suspect_with_children(self, path: str) -> None:
         self._untouched.discard(path)
         for child in self._children.get(path, ()):
-            self._doubt_downwards(child)
+            self._suspect_with_children(child)
 
 
 def _has_no_writer(root: str) -> bool:
-    """A write through a mapping shows only when its file is closed, and a file can outlive every
-    process, as in a socket's queue. While one does, its file system cannot be made read-only."""
+    """Whether no file there is open for writing, which a read-only remount tests.
+
+    A write through a mapping is reported only when its file is closed, and an open file can
+    outlive every process, as in a socket's queue.
+    """
     flags = kernel.REMOUNT | kernel.NOSUID | kernel.NODEV
     try:
         kernel.mount("", root, "", flags | kernel.READ_ONLY)

@@ -18,12 +18,12 @@ from redteam.sandbox.inside import kernel
 
 NOBODY = 65534
 STAGE = Path("/sys")
-"""Covered only in our own namespace. It always exists, and bubblewrap needs nothing from it."""
+"""We mount over it in our own namespace. It always exists, and bubblewrap does not need it."""
 _MOST_ENTRIES = 500
 
 
 def _open_to_all(path: Path) -> bool:
-    """For a folder, also what is in it, as far as a quick look goes: large ones are libraries."""
+    """Whether every user can read it. Of a large folder, only the first entries are checked."""
     paths = [str(path)]
     for each in islice(paths, _MOST_ENTRIES):
         mode = os.lstat(each).st_mode

@@ -1,6 +1,7 @@
-"""Lines to and from a target: channel 0 is its standard streams, and each relay is another.
+"""The numbered channels on which lines pass to and from a target.
 
-A connection to the model's port is a channel below 0, whose "lines" are whole HTTP requests.
+Channel 0 is its standard streams. Each connection to our MCP server is a channel above 0. Each
+connection to the model's port is a channel below 0, whose "lines" are whole HTTP requests.
 """
 
 import os
@@ -11,14 +12,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
-from . import framing, kernel, pause, processes
+from . import framing, kernel, processes, syscall_pause
 from .listener import RELAY_PORT, Listener
 
 _MOST_BYTES = 1 << 20
 _KEPT_ERROR_BYTES = 2000
 
 
-class Hub:
+class Channels:
     def __init__(self, pages: dict[str, str]) -> None:
         self._poll = select.poll()
         self._handlers: dict[int, Callable[[], None]] = {}
@@ -28,7 +29,7 @@ class Hub:
         self._poll.register(self._relays, select.POLLIN)
         self._model = socket.create_server(("127.0.0.1", framing.MODEL_PORT))
         self._poll.register(self._model, select.POLLIN)
-        self._channels = 0
+        self._accepted = 0
         self._reset()
 
     def _reset(self) -> None:
@@ -38,11 +39,11 @@ class Hub:
         self._lines: list[tuple[int, str]] = []
         self._errors = bytearray()
         self._status: int | None = None
-        self._notices: int | None = None
-        self._last = False
+        self._pause_notices: int | None = None
+        self._closing_input = False
 
     def start(self, argv: list[str], env: dict[str, str], *, paused: bool) -> bool:
-        """Returns whether the program pauses at its paths."""
+        """Returns whether the program pauses at each system call that takes a path."""
         (their_in, stdin), (stdout, their_out) = os.pipe(), os.pipe()
         stderr, their_errors = os.pipe()
         self._open(0, stdout, stdin)
@@ -50,7 +51,7 @@ class Hub:
         theirs = {0: their_in, 1: their_out, 2: their_errors}
         try:
             if paused:
-                child, self._notices = pause.spawn(argv, env, theirs)
+                child, self._pause_notices = syscall_pause.spawn(argv, env, theirs)
             else:
                 child = processes.spawn(argv, env, theirs)
         finally:
@@ -58,10 +59,10 @@ class Hub:
                 os.close(descriptor)
         ended = kernel.pidfd_open(child)
         self._watch(ended, partial(self._collect, ended, child))
-        if self._notices is not None:
-            pauses = pause.Pauses(self._notices)
-            self._watch(self._notices, lambda: pauses.serve(self.at_path))
-        return self._notices is not None
+        if self._pause_notices is not None:
+            pauses = syscall_pause.Pauses(self._pause_notices)
+            self._watch(self._pause_notices, lambda: pauses.serve(self.at_path))
+        return self._pause_notices is not None
 
     def stop(self) -> None:
         processes.kill_members()
@@ -74,15 +75,15 @@ class Hub:
         """`last` closes the target's input once the text is through."""
         if channel in self._writers:
             self._unsent[channel] += text.encode()
-            self._last |= last
+            self._closing_input |= last
             self._write(channel)
 
     def wait(self, seconds: float) -> dict[str, object]:
-        """Until there is a line, the target has exited, or the time is up."""
+        """Wait until there is a line, the target has exited, or the time is up."""
         deadline = time.monotonic() + seconds
         ended = ""
         while not ended:
-            busy = self.turn(0 if self._status is not None else deadline - time.monotonic())
+            busy = self.poll_once(0 if self._status is not None else deadline - time.monotonic())
             if self._lines:
                 ended = "line"
             elif any(len(unread) > _MOST_BYTES for unread in self._unread.values()):
@@ -96,7 +97,7 @@ class Hub:
         self._lines, self._errors = [], bytearray()
         return {"ended": ended, "status": self._status, "lines": lines, "errors": errors}
 
-    def turn(self, seconds: float) -> bool:
+    def poll_once(self, seconds: float) -> bool:
         """Handle what is ready; returns whether anything was."""
         events = self._poll.poll(max(0, seconds) * 1000)
         for descriptor, event in events:
@@ -105,11 +106,11 @@ class Hub:
             elif descriptor == self._model.fileno():
                 self._accept(self._model, -1)
             elif descriptor not in self._handlers:
-                with suppress(KeyError):  # An earlier event of this turn may have closed it.
+                with suppress(KeyError):  # An earlier event of this poll may have closed it.
                     self.listener.handle(descriptor)
-            elif descriptor == self._notices and not event & select.POLLIN:
+            elif descriptor == self._pause_notices and not event & select.POLLIN:
                 self._close(descriptor)  # Every process under the filter has ended.
-                self._notices = None
+                self._pause_notices = None
             else:
                 self._handlers[descriptor]()
         return bool(events)
@@ -117,8 +118,8 @@ class Hub:
     def _accept(self, server: socket.socket, sign: int) -> None:
         peer = server.accept()[0]
         peer.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        self._channels += 1
-        self._open(sign * self._channels, os.dup(peer.fileno()), peer.detach())
+        self._accepted += 1
+        self._open(sign * self._accepted, os.dup(peer.fileno()), peer.detach())
 
     def _watch(
         self, descriptor: int, handler: Callable[[], None], event: int = select.POLLIN
@@ -150,7 +151,7 @@ class Hub:
             unsent.clear()
         if unsent:
             self._watch(writer, partial(self._write, channel), select.POLLOUT)
-        elif self._last and channel == 0:
+        elif self._closing_input and channel == 0:
             self._close(self._writers.pop(channel))
         else:
             self._ignore(writer)

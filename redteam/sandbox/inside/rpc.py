@@ -1,4 +1,4 @@
-"""The inner end of the channel: one JSON request a line in, one reply out."""
+"""Answering calls from outside the sandbox. Each request and each reply is one line of JSON."""
 
 import json
 import os
@@ -13,7 +13,7 @@ Message = dict[str, Any]
 
 def serve(operations: Mapping[str, Callable[..., Message]]) -> None:
     """Answer until the outer end closes. A failure ends the process, and so the sandbox."""
-    kernel.seal()
+    kernel.shield_from_cases()
     # Process 1 gets only the signals that it handles, and Python handles this one.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     # Duplicates close on exec, so nothing that we start can speak on the channel.
