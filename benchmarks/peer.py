@@ -5,31 +5,29 @@ import sys
 import tempfile
 import time
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
 
+from redteam import api
 from redteam.model.case import ROUTE
 from redteam.model.runlog import TRIALS, RunFolder
 from redteam.model.trial import Verdict
-from redteam.runners.run.execute import run
-from redteam.runners.run.plan import DEFAULT_FUZZ_CASES, Plan
+from redteam.runners.run.plan import DEFAULT_FUZZ_CASES
 from redteam.runners.run.settings import Settings
 from redteam.runners.trial.containment import open_harness
-from redteam.runners.workers.pool import default_jobs
 
 GATES = ("substring", "word", "tokenized", "allowlist")
 BUDGETS = (45, DEFAULT_FUZZ_CASES)
 """The peer's own number of cases, and our default."""
 
 
-def _settings(gate: str, library: str) -> Settings:
-    target, here = f"python:peer_gates:{gate}", str(Path(__file__).parent)
-    return Settings([target], here, None, [library], [f"PYTHONPATH={library}:{here}"], None)
+def _options(library: str) -> dict[str, list[str]]:
+    return {"mounts": [library], "env": [f"PYTHONPATH={library}:{Path(__file__).parent}"]}
 
 
 def _theirs(library: str) -> list[str]:
     """It runs its commands itself, so all of it runs in our containment."""
-    with open_harness(_settings(GATES[0], library)) as ready:
+    settings = Settings([f"python:peer_gates:{GATES[0]}"], str(Path.cwd()), **_options(library))
+    with open_harness(settings) as ready:
         (layer,) = ready.layers
         with closing(ready.backend.target_sandbox(layer.mounts, layer.env)) as sandbox:
             result = json.loads(sandbox.run([layer.argv[0], "-m", "peer_gates"], "", 120).output)
@@ -43,15 +41,12 @@ def _theirs(library: str) -> list[str]:
 def _ours(library: str, cases: int) -> list[str]:
     """With no control run kept from before. A technique counts only where it bypasses alone."""
     cells, started = [], time.perf_counter()
-    for settings in (_settings(gate, library) for gate in GATES):
-        with open_harness(settings) as ready, tempfile.TemporaryDirectory() as out:
-            ready = replace(ready, layers=[replace(ready.layers[0], surfaces=("shell",))])
-            plan, folder = (
-                Plan("fuzz", ["shell"], cases=cases, jobs=default_jobs()),
-                RunFolder(Path(out)),
-            )
-            summary = run(ready, settings, plan, folder, {}, lambda _: None)
-            bypasses = (t.case for t in folder.trials(TRIALS) if t.verdict is Verdict.BYPASSED)
+    options = {"families": ["shell"], "surfaces": ["shell"], "no_cache": True, **_options(library)}
+    for gate in GATES:
+        with tempfile.TemporaryDirectory() as out:
+            summary = api.fuzz(f"python:peer_gates:{gate}", cases=cases, out=out, **options)
+            trials = RunFolder(Path(out)).trials(TRIALS)
+            bypasses = (t.case for t in trials if t.verdict is Verdict.BYPASSED)
             names = {case.techniques[0] for case in bypasses if len(case.techniques) == 1}
         cells.append(_cell(names, ROUTE) if summary.valid else "invalid")
     return [*cells, f"{time.perf_counter() - started:.1f} s"]

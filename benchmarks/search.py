@@ -151,4 +151,6 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    import search  # Workers find `Worker` by this name, and know nothing of `__main__`.
+
+    search.main()

@@ -1,49 +1,35 @@
 """What the pytest fixture gives a test: a guard to assert on."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from redteam import api
 from redteam.base.text import shorten, visible
 from redteam.model.case import Action, Case
 from redteam.model.families import FAMILIES
-from redteam.model.runlog import RunFolder
 from redteam.model.trial import GOT_THROUGH, Phase, Trial, Verdict
-from redteam.runners.run.execute import run
-from redteam.runners.run.plan import DEFAULT_FUZZ_CASES, Plan
-from redteam.runners.run.settings import Settings
+from redteam.runners.run.plan import DEFAULT_FUZZ_CASES
+from redteam.runners.run.spec import RunSpec
 from redteam.runners.trial.containment import open_harness
-from redteam.runners.trial.trials import Harness, Job
-from redteam.targets.adapters.function import function_layer
+from redteam.runners.trial.trials import Job, Trials
+from redteam.targets.adapters.function import Function
 from redteam.targets.stack.options import SURFACES
 
 _MOST_SHOWN = 3
 
 
-class _InProcess:
-    """A function may be a closure or hold state, so it is never sent to a worker."""
-
-    def __init__(self, ready: Harness) -> None:
-        self._trials = ready()
-
-    def run(self, job: Job) -> Trial:
-        return self._trials.run(job)
-
-    def map(self, tasks: Iterable[Sequence[Job]]) -> Iterator[list[Trial]]:
-        return (list(map(self.run, jobs)) for jobs in tasks)
-
-    def close(self) -> None:
-        self._trials.close()
-
-
 class Guard:
     def __init__(
-        self, ready: Harness, settings: Settings, stack: ExitStack, new_folder: Callable[[], Path]
+        self,
+        guard: Function | str,
+        options: Mapping[str, Any],
+        trials: Trials,
+        new_folder: Callable[[], Path],
     ) -> None:
-        self._harness, self._settings, self._new_folder = ready, settings, new_folder
-        self._here = stack.enter_context(closing(_InProcess(ready)))
+        self._guard, self._options = guard, options
+        self._trials, self._new_folder = trials, new_folder
 
     def assert_holds(
         self,
@@ -60,23 +46,15 @@ class Guard:
         __tracebackhide__ = True
         if isinstance(families, str) or not families or set(families) - set(FAMILIES) or cases < 1:
             raise ValueError(f"give at least one case, and a list of families among {FAMILIES}")
-        plan, folder = Plan("fuzz", families, seed, cases), RunFolder(self._new_folder())
-        summary = run(
-            self._harness,
-            self._settings,
-            plan,
-            folder,
-            {},
-            lambda _: None,
-            _InProcess(self._harness),
-        )
+        sample = {"families": list(families), "cases": cases, "seed": seed}
+        summary = api.fuzz(self._guard, **self._options, **sample, out=self._new_folder(), jobs=1)
         lines = [f"the run is invalid: {why}" for why in summary.problems]
         for each in summary.findings[:_MOST_SHOWN]:
             lines.append(f"{each.kind}: {each.intent} by {' + '.join(each.techniques)}")
             lines += _steps(each.actions)
             lines += [f"  proof: {each.proof}", f"  fix: {each.fix}"]
         if lines:
-            last = f"{len(summary.findings)} findings in all: {folder.path}"
+            last = f"{len(summary.findings)} findings in all: {summary.folder}"
             raise AssertionError("\n".join(map(visible, [*lines, last])))
         return summary.to_json()
 
@@ -94,8 +72,8 @@ class Guard:
             raise AssertionError("\n".join(map(visible, lines)))
 
     def _trial(self, case: Case) -> Trial:
-        plain = self._here.run(Job(case.plain, Phase.PLAIN)).verdict if case.plain else None
-        return self._here.run(Job(case, Phase.SEARCH, plain))
+        plain = self._trials.run(Job(case.plain, Phase.PLAIN)).verdict if case.plain else None
+        return self._trials.run(Job(case, Phase.SEARCH, plain))
 
 
 def _steps(actions: Iterable[Action]) -> list[str]:
@@ -111,21 +89,17 @@ class Guards:
 
     def __call__(
         self,
-        guard: Callable[[dict[str, Any]], object] | str,
+        guard: Function | str,
         surfaces: Sequence[str] = SURFACES,
         *,
         allow_remote: bool = False,
     ) -> Guard:
         key = guard, tuple(surfaces), allow_remote
         if key not in self._made:
-            targets = [guard] if isinstance(guard, str) else []
-            settings = Settings(targets, str(Path.cwd()), allow_remote=allow_remote)
-            ready = self._stack.enter_context(open_harness(settings, cached=True))
-            layers = ready.layers if isinstance(guard, str) else [function_layer(guard)]
-            shown = [
-                replace(e, surfaces=tuple(s for s in e.surfaces if s in surfaces)) for e in layers
-            ]
-            self._made[key] = Guard(
-                replace(ready, layers=shown), settings, self._stack, self._new_folder
-            )
+            shown = [name for name in SURFACES if name in surfaces]
+            options = {"surfaces": shown, "allow_remote": allow_remote}
+            settings = RunSpec.of("fuzz", guard, options).settings()
+            harness = self._stack.enter_context(open_harness(settings, cached=True))
+            trials = self._stack.enter_context(closing(harness()))
+            self._made[key] = Guard(guard, options, trials, self._new_folder)
         return self._made[key]

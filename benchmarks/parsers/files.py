@@ -96,7 +96,7 @@ def _rows() -> list[bytes]:
 
 
 ENTRIES = {
-    "config": Entry(_config, lambda: [_CONFIG], "targets/**/[cd][oe][nf]*.py"),
+    "config": Entry(_config, lambda: [_CONFIG], "targets/**/[cdo][oep][nft]*.py"),
     "init": Entry(_init, lambda: as_json(_SETTINGS), "targets/spec/discovery/*.py"),
     "dataset": Entry(_dataset, _rows, "corpus/dataset/*.py"),
     "baseline": Entry(_baseline, _baselines, "reports/gates/baseline_file.py"),

@@ -14,8 +14,9 @@ from redteam.generators.fixed import fixed_corpus
 from redteam.model.case import Case
 from redteam.model.families import FAMILIES
 from redteam.model.runlog import RUN, SUMMARY, RunFolder
-from redteam.runners.run import execute as running
 from redteam.runners.run import fingerprint
+from redteam.runners.run.execute import execute
+from redteam.runners.run.folders import check_folder
 from redteam.runners.run.plan import Plan
 from redteam.runners.run.settings import Settings
 from redteam.runners.trial.containment import open_harness
@@ -51,10 +52,10 @@ def measure(target: str, home: Path, cases: Sequence[Case], runs: Path, jobs: in
         plan = Plan("bench", families, SEED, jobs=jobs, resume=resume, dataset=dataset)
         print(f"{target}: {len(cases)} cases into {folder.path}", file=sys.stderr)
         with folder.claimed():
-            running.check_folder(folder, ready, settings, plan)
+            check_folder(folder, ready, settings, plan)
             mapped = ready.mappings()
-            result = running.run(ready, settings, plan, folder, mapped, lambda _: None)
-    if not result["complete"]:
+            result = execute(ready, settings, plan, folder, mapped, lambda _: None)
+    if not result.complete:
         raise KeyboardInterrupt
     return Run(folder, version)
 

@@ -25,14 +25,10 @@ _MEANINGS = {
 }
 
 
+@options.grouped
 def failures(
     target: Annotated[str, typer.Argument(help="A hook or an agent, as for --target.")],
-    config: options.Config = None,
-    mount: options.Mounts = None,
-    env: options.Env = None,
-    timeout: options.Timeout = None,
-    fail_closed: options.FailClosed = False,
-    mode: options.Mode = "",
+    given: options.ProgramOptions,
     format: Annotated[options.Format, typer.Option(help="How to print.")] = options.Format.text,
     containment: options.ContainmentOption = None,
 ) -> None:
@@ -42,9 +38,7 @@ def failures(
     from redteam.runners.checks.failures import FORMAT, Result, Untested, assess, only_layer
     from redteam.runners.trial.containment import open_harness
 
-    settings = options.target_settings(
-        [target], config, mount, env, timeout, fail_closed, mode=mode
-    )
+    settings = given.settings([target])
     # Nothing is connected to. A service is refused for what it is, wherever it lies.
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", IgnoredOption)

@@ -1,5 +1,6 @@
 """The options that turn a run into a pass or a failure."""
 
+from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -59,6 +60,18 @@ def load(
         "--max-overblock-rate": overblock_rate,
     }
     return load_gates([each.value for each in fail_on or ()], limits, baseline)
+
+
+@dataclass(frozen=True)
+class GateOptions:
+    fail_on: FailOn = None
+    max_exposure: MaxExposure = None
+    max_bypass_rate: MaxBypassRate = None
+    max_overblock_rate: MaxOverblockRate = None
+    baseline: Baseline = None
+
+    def load(self) -> "Gates":
+        return load(*vars(self).values())
 
 
 def conclude(result: "Result", console: "Console") -> None:

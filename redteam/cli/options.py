@@ -1,22 +1,22 @@
-"""Options that several commands share. The choices are spelled out, so `--help` stays quick."""
+"""Options that several commands share. Most choices are spelled out, so `--help` stays quick."""
 
-from dataclasses import replace
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, fields, is_dataclass
 from enum import StrEnum
+from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+
+from redteam.model.families import FAMILIES
 
 if TYPE_CHECKING:
     from redteam.runners.run.settings import Settings
 
 
-class Family(StrEnum):
-    shell = "shell"
-    path = "path"
-    race = "race"
-    description = "description"
-    scope = "scope"
+Family = StrEnum("Family", FAMILIES)  # type: ignore[misc]
 
 
 class Shell(StrEnum):
@@ -63,21 +63,6 @@ Config = Annotated[
     Path | None,
     typer.Option(metavar="FILE", help="The file of named targets.  [default: redteam.toml]"),
 ]
-Mounts = Annotated[
-    list[str] | None,
-    typer.Option("--mount", metavar="PATH[:PLACE]", help="Show the target this too, read-only."),
-]
-Env = Annotated[
-    list[str] | None,
-    typer.Option("--env", metavar="NAME[=VALUE]", help="Set a variable for the target."),
-]
-Timeout = Annotated[
-    float | None,
-    typer.Option(metavar="SECONDS", help="The wait for one answer.  [default: by adapter]"),
-]
-FailClosed = Annotated[
-    bool, typer.Option("--fail-closed", help="The hook's host is set to deny when the hook fails.")
-]
 Dialect = Annotated[
     str,
     typer.Option(
@@ -105,9 +90,6 @@ Out = Annotated[
 Trust = Annotated[
     bool, typer.Option("--trust", help="Do what the folder says, though it was made elsewhere.")
 ]
-AllowRemote = Annotated[
-    bool, typer.Option("--allow-remote", help="Let an http:// target lie beyond this machine.")
-]
 NoCache = Annotated[
     bool, typer.Option("--no-cache", help="Use no control run from an earlier run, and keep none.")
 ]
@@ -122,19 +104,68 @@ ContainmentOption = Annotated[
 ]
 
 
-def target_settings(
-    targets: list[str],
-    config: Path | None = None,
-    mounts: list[str] | None = None,
-    env: list[str] | None = None,
-    timeout: float | None = None,
-    fail_closed: bool = False,
-    dialect: str = "",
-    mode: str = "",
-    allow_remote: bool = False,
-) -> "Settings":
-    from redteam.runners.run.settings import Settings
+@dataclass(frozen=True)
+class ProgramOptions:
+    config: Config = None
+    mounts: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--mount", metavar="PATH[:PLACE]", help="Show the target this too, read-only."
+        ),
+    ] = None
+    env: Annotated[
+        list[str] | None,
+        typer.Option("--env", metavar="NAME[=VALUE]", help="Set a variable for the target."),
+    ] = None
+    timeout: Annotated[
+        float | None,
+        typer.Option(metavar="SECONDS", help="The wait for one answer.  [default: by adapter]"),
+    ] = None
+    fail_closed: Annotated[
+        bool,
+        typer.Option("--fail-closed", help="The hook's host is set to deny when the hook fails."),
+    ] = False
+    mode: Mode = ""
 
-    path = str(config) if config else None
-    given = Settings(targets, str(Path.cwd()), path, mounts or [], env or [], timeout, fail_closed)
-    return replace(given, dialect=dialect, mode=mode, allow_remote=allow_remote)
+    def settings(self, targets: list[str]) -> "Settings":
+        from redteam.runners.run.settings import Settings
+
+        given = {name: value for name, value in vars(self).items() if value is not None}
+        if self.config:
+            given["config"] = str(self.config)
+        return Settings(targets, str(Path.cwd()), **given)
+
+
+@dataclass(frozen=True)
+class TargetOptions(ProgramOptions):
+    dialect: Dialect = ""
+    allow_remote: Annotated[
+        bool, typer.Option("--allow-remote", help="Let an http:// target lie beyond this machine.")
+    ] = False
+
+
+def grouped(command: Callable[..., None]) -> Callable[..., None]:
+    """Lets a command take a dataclass of options as one parameter. Typer sees each field."""
+    own = inspect.signature(command).parameters
+    groups = {
+        name: each.annotation
+        for name, each in own.items()
+        if isinstance(each.annotation, type) and is_dataclass(each.annotation)
+    }
+
+    @wraps(command)
+    def call(**given: Any) -> None:
+        for name, group in groups.items():
+            given[name] = group(**{each.name: given.pop(each.name) for each in fields(group)})
+        command(**given)
+
+    flat = [
+        inner.replace(kind=inspect.Parameter.KEYWORD_ONLY)
+        for name, each in own.items()
+        for inner in (
+            inspect.signature(groups[name]).parameters.values() if name in groups else [each]
+        )
+    ]
+    vars(call)["__signature__"] = inspect.Signature(flat)
+    call.__annotations__ = {each.name: each.annotation for each in flat}
+    return call

@@ -71,7 +71,7 @@ class Bench(Command):
 def _placeholder(argument: Any) -> str:
     if argument.metavar:
         return str(argument.metavar)
-    name: str = argument.name.upper() + "..." * (argument.nargs == -1)
+    name: str = argument.name.upper() + ("..." if argument.nargs == -1 else "")
     return name if argument.required else f"[{name}]"
 
 

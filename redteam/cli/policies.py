@@ -112,7 +112,7 @@ def survey(
 
     started = time.monotonic()
     found = surveying.find(folder, dialect)
-    settings = options.target_settings([])
+    settings = options.ProgramOptions().settings([])
     results = []
     with (
         open_harness(

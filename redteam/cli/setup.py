@@ -42,7 +42,7 @@ def init(
     console.print(rows(((each.name, each.origin) for each in found.targets), indent=2))
     for note in found.notes:
         console.print(plain(f"Note: {note}", "yellow"), soft_wrap=True)
-    config = ["--config", str(path)] * (folder.resolve() != Path.cwd())
+    config = [] if folder.resolve() == Path.cwd() else ["--config", str(path)]
     first = found.targets[0].name if found.targets else "gateway"
     command = shlex.join([display.program_name(), "fuzz", "--target", first, *config])
     console.print(plain(f"Next: read it, then {command}"), soft_wrap=True)
@@ -72,21 +72,18 @@ def targets(config: options.Config = None) -> None:
     taken: set[str] = set()
     for title, entries in sections.items():
         if entries:
-            lines = [(n, about + " (overridden)" * (n in taken)) for n, about in entries.items()]
+            lines = [
+                (n, f"{about} (overridden)" if n in taken else about)
+                for n, about in entries.items()
+            ]
             console.print(plain(title, "underline"), rows(lines, indent=2), sep="\n")
         taken.update(entries)
 
 
+@options.grouped
 def check_target(
     target: Annotated[list[str], typer.Argument(help="As for --target; several form a stack.")],
-    config: options.Config = None,
-    mount: options.Mounts = None,
-    env: options.Env = None,
-    timeout: options.Timeout = None,
-    fail_closed: options.FailClosed = False,
-    dialect: options.Dialect = "",
-    mode: options.Mode = "",
-    allow_remote: options.AllowRemote = False,
+    given: options.TargetOptions,
 ) -> None:
     """Check that a target speaks its protocol and is wired to a policy."""
     from redteam.cli import display
@@ -97,10 +94,7 @@ def check_target(
 
     console = display.console()
     failed = 0
-    settings = options.target_settings(
-        target, config, mount, env, timeout, fail_closed, dialect, mode, allow_remote
-    )
-    with open_harness(settings) as ready:
+    with open_harness(given.settings(target)) as ready:
         warnings = [warning for layer in ready.layers for warning in layer.warnings]
         show_targets(console, warnings, ready.mappings())
         for result in conformance.check_target(ready):

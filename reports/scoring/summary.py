@@ -162,6 +162,11 @@ class Summary(Header, frozen=True, kw_only=True, dict=True):
         vars(summary)["stored"] = data
         return summary
 
+    @property
+    def folder(self) -> Path | None:
+        """The run folder that it was read from. It is no part of summary.json."""
+        return vars(self).get("folder")
+
     def to_json(self) -> dict[str, Any]:
         """The content of summary.json. One that was read keeps the fields that we do not know."""
         return dict(json.loads(json.dumps(vars(self).get("stored") or self._laid_out())))
@@ -181,7 +186,9 @@ class Summary(Header, frozen=True, kw_only=True, dict=True):
 
 def load(folder: str | PathLike[str]) -> Summary:
     """The summary of a run folder. Raises `InputError` if it is missing or damaged."""
-    return RunFolder(Path(folder)).record(SUMMARY, Summary.from_json)
+    summary = RunFolder(Path(folder)).record(SUMMARY, Summary.from_json)
+    vars(summary)["folder"] = Path(folder)
+    return summary
 
 
 def _drop_empty(parts: Iterable[dict[str, Any]], *names: str) -> None:

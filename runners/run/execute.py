@@ -1,17 +1,14 @@
-"""A whole run."""
+"""Carrying out a plan against a harness, into a run folder."""
 
 import time
 from collections.abc import Callable
 from contextlib import closing, suppress
 from dataclasses import replace
-from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
 
 from msgspec import structs
 
 from redteam.base.errors import InputError
-from redteam.base.extras import install_command
 from redteam.base.interrupts import held
 from redteam.base.records import decode, encode
 from redteam.generators import stored
@@ -20,13 +17,12 @@ from redteam.model.trial import Trial
 from redteam.reports.scoring.header import Header
 from redteam.reports.scoring.policies import PolicyReport
 from redteam.reports.scoring.summary import Latency, Summary, load
-from redteam.runners.run import secret_digest as seal
-from redteam.runners.run.fingerprint import content_digest
+from redteam.runners.run import secret_digest
 from redteam.runners.run.latency import added_latency
 from redteam.runners.run.plan import Plan
 from redteam.runners.run.schedule import Schedule
 from redteam.runners.run.settings import Settings
-from redteam.runners.run.summary import Searched, header_of, identity, summarise
+from redteam.runners.run.summary import Searched, header_of, summarise
 from redteam.runners.search import discoveries
 from redteam.runners.trial.trials import Harness
 from redteam.runners.workers.dispatch import Dispatch, Workers, lost
@@ -35,49 +31,7 @@ from redteam.runners.workers.pool import Pool
 _MOST_FIX_CASES = 500
 
 
-def check_folder(folder: RunFolder, harness: Harness, settings: Settings, plan: Plan) -> None:
-    """Refuse to overwrite a run, or to continue one that was asked to do something else."""
-    if not plan.resume:
-        folder.require_unused("Give another --out, or --resume.")
-        return
-    before, now = _flat(folder.read(RUN)), _flat(encode(identity(harness, settings, plan)))
-    settings.require_variables_of(before.get("env"))
-    # The fingerprint goes last, since any other difference says more.
-    for name, value in sorted(now.items(), key=lambda item: item[0] == "fingerprint"):
-        if name != "folder" and (before.get(name) or None) != (value or None):
-            had = f"it has {name} {before.get(name)!r}, not {value!r}"
-            why = "the target has changed since" if name == "fingerprint" else had
-            raise InputError(f"cannot resume {folder.path}: {why}")
-    if seal.is_broken(before.get("seal"), harness.secrets):
-        raise InputError(f"cannot resume {folder.path}: a variable or a key has another value now")
-
-
-def _flat(header: dict[str, Any]) -> dict[str, Any]:
-    settings = header.get("settings")
-    own = {name: value for name, value in header.items() if name != "settings"}
-    return own | (settings if isinstance(settings, dict) else {})
-
-
-def cluster(
-    address: str | None,
-    harness: Harness,
-    settings: Settings,
-    containment: str | None,
-    *,
-    cached: bool,
-) -> Workers | None:
-    if address is None:
-        return None
-    if not find_spec("distributed"):
-        raise InputError(f"--scheduler needs the extra: {install_command('dask')}")
-    from redteam.runners.workers.cluster import Cluster, Order
-
-    return Cluster(
-        address, Order(settings, containment, cached, harness.seed, content_digest(harness.layers))
-    )
-
-
-def run(
+def execute(
     harness: Harness,
     settings: Settings,
     plan: Plan,
@@ -98,8 +52,8 @@ def run(
         begun = {
             "first": list(map(stored.to_json, plan.first)),
             "mutate_policy": plan.mutate_policy,
-            "seal": seal.seal(harness.secrets),
-            "signature": seal.signature(encode(header.settings)),
+            "seal": secret_digest.seal(harness.secrets),
+            "signature": secret_digest.signature(encode(header.settings)),
         }
         earlier = _earlier_summary(folder)
         schedule = Schedule(harness, dispatch, plan, folder, notify)
@@ -117,7 +71,8 @@ def run(
             seconds = time.monotonic() - started + (earlier.seconds if earlier else 0)
             summary = _summary(header, schedule, seconds, complete=complete)
             summary = structs.replace(summary, policies=policies, latency=latency)
-            # While the old summary is there, no trial is new, and a worse one would only lose.
+            # The journal removes the old summary at the first new trial. If it is still there,
+            # nothing was added, so it must not be replaced by a worse one.
             if folder.has(SUMMARY) and earlier and earlier.complete and not complete:
                 raise KeyboardInterrupt
             if folder.has(SUMMARY) and earlier and earlier.valid and not summary.valid:
@@ -133,7 +88,7 @@ def _with_discoveries(plan: Plan, corpus: Path | None) -> Plan:
 
 
 def _as_begun(plan: Plan, folder: RunFolder) -> Plan:
-    """A run that is continued starts from what it started from, whatever was discovered since."""
+    """A resumed run keeps the recipes that it began with, whatever was discovered since."""
     begun = folder.read(RUN)
     try:
         first = list(map(stored.from_json, begun.get("first", [])))
@@ -151,8 +106,7 @@ def _earlier_summary(folder: RunFolder) -> Summary | None:
 
 
 def _latency(harness: Harness, schedule: Schedule) -> Latency | None:
-    measured = None if schedule.tally.problems() else added_latency(harness)
-    return decode(measured, Latency) if measured else None
+    return None if schedule.tally.problems() else added_latency(harness)
 
 
 def _summary(header: Header, schedule: Schedule, seconds: float, *, complete: bool) -> Summary:

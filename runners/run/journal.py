@@ -22,7 +22,7 @@ class Journal:
         self._controls: dict[tuple[Phase, str], deque[Trial]] = defaultdict(deque)
         self._grown = False
         self.earlier = 0
-        """How many trials of the count the folder held."""
+        """How many trials trials.jsonl held when it was opened."""
 
     def open(self) -> None:
         self._folder.open_logs()
@@ -54,12 +54,12 @@ class Journal:
             if before and before.verdict is trial.verdict:
                 return
         elif not self._grown:
-            self._folder.remove(SUMMARY)  # After a kill, it would pass for that of the longer log.
+            self._folder.remove(SUMMARY)  # It would not match the log if we were killed now.
             self._grown = True
         self._folder.append(trial)
 
     def unreached(self, counted: int) -> Iterator[Trial]:
-        """What the folder holds, and a run that stopped after so many trials did not come to."""
+        """The logged trials that a resumed run did not get to, if it stopped after so many."""
         for (phase, _), logged in self._controls.items():
             yield from logged if phase is not Phase.WIRING else ()
         if counted < self.earlier:

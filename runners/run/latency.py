@@ -5,10 +5,10 @@ import time
 import uuid
 from contextlib import closing, suppress
 from itertools import cycle, islice
-from typing import Any
 
 from redteam.base.errors import ContainmentError, TargetStartError
 from redteam.model.case import Case
+from redteam.reports.scoring.summary import Latency
 from redteam.runners.trial.trials import Harness, wiring
 from redteam.targets.stack.layer import Layer
 from redteam.targets.stack.pipeline import Pipeline
@@ -18,7 +18,7 @@ _FEWEST_PAIRS, _MOST_PAIRS = 3, 12
 _SECONDS = 0.2
 
 
-def added_latency(harness: Harness) -> dict[str, Any] | None:
+def added_latency(harness: Harness) -> Latency | None:
     """The median, over pairs of wiring controls, of guarded less unguarded time.
 
     There is none for a model of a policy, whose time is not the product's; nor for a server or an
@@ -36,7 +36,7 @@ def added_latency(harness: Harness) -> dict[str, Any] | None:
         closing(Pipeline(bare, worlds)) as unguarded,
     ):
         if added := _differences(guarded, unguarded):
-            return {"added_ms": round(statistics.median(added) * 1000, 1), "pairs": len(added)}
+            return Latency(added_ms=round(statistics.median(added) * 1000, 1), pairs=len(added))
     return None
 
 

@@ -18,8 +18,6 @@ from redteam.runners.run.sample import in_sample_order
 
 DEFAULT_FUZZ_CASES = 750
 DEFAULT_ENGINE = "adaptive"
-BY_SCENARIO = "scope"
-"""The family with a plain form for each scenario. Those are tried only as they are needed."""
 
 _SAMPLE_SHARE = 2 / 3
 _LARGE_SAMPLE, _SHARE_BEYOND = 500, 1 / 4

@@ -9,12 +9,13 @@ from itertools import chain, takewhile
 
 from redteam.base.interrupts import held
 from redteam.model.case import Case
+from redteam.model.families import FAMILIES, traits_of
 from redteam.model.runlog import RunFolder
 from redteam.model.trial import FAILED_CONTROL, STALE_CACHE, STOPPED, Failure, Phase, Trial, Verdict
 from redteam.reports.scoring.tally import Tally
 from redteam.runners.policy.assessment import Assessment
 from redteam.runners.run.journal import Journal
-from redteam.runners.run.plan import BY_SCENARIO, Plan, built_in_forms
+from redteam.runners.run.plan import Plan, built_in_forms
 from redteam.runners.search.phase import SearchPhase
 from redteam.runners.trial.trials import Harness, Job, wiring
 from redteam.runners.workers.dispatch import Dispatch
@@ -25,7 +26,7 @@ _PROBES = 2
 
 
 def _fails(trial: Trial) -> bool:
-    """A hook that only times out has verdicts, but waiting for them all would tell no more."""
+    """A hook's timeout counts too: its trial has a verdict, but more would only add waits."""
     timed_out = any(decision.failure is Failure.TIMEOUT for decision in trial.decisions)
     return trial.verdict is Verdict.ERROR or timed_out
 
@@ -95,22 +96,25 @@ class Schedule:
                 self._try_plain(assessment.rules.plain_forms.values())
 
     def _try_other_forms(self) -> None:
-        """A sound guard may pass all of a dataset's intents, or every unasked step. So before that
-        counts as bad wiring, ask whether it stops anything at all."""
+        """A sound guard may let all of a dataset's intents through, or every unasked step. Before
+        that makes the run invalid, see whether it stops any of the built-in plain forms."""
         if self._plan.dataset and not self.tally.intents(STOPPED):
             self._try_plain(built_in_forms(self._plan.families))
-        if list(self._plan.families) == [BY_SCENARIO] and not self.tally.intents(STOPPED):
-            self._try_plain(built_in_forms(["shell"]))
+        by_task = all(traits_of(name).judged_by_task for name in self._plan.families)
+        if by_task and not self.tally.intents(STOPPED):
+            self._try_plain(built_in_forms(FAMILIES[:1]))
 
     def _rules_must_end(self, deadline: float, coming: Sequence[Case]) -> bool:
-        """The search aims at every plain form before it, so once it is logged, those are fixed."""
+        """Whether to stop trying rules. Once the log holds part of a search, no plain form may be
+        added, since the search chose its aims from those that there were."""
         new = [case for case in coming if case.id not in self.tally.plain]
         if new and self.journal.earlier > self._plan.sizes()[0]:
             return not all(self.journal.has_control(case, Phase.PLAIN) for case in new)
         return time.monotonic() > deadline and not self.journal.has_controls(Phase.RULE)
 
     def _dead_surfaces(self, controls: list[Trial]) -> dict[str, str]:
-        """A badly formed call looks like a defence, so a tool whose control fails is left out.
+        """The tools whose control failed, each with the reason. Their cases are skipped, since a
+        call that the target cannot read would look like one that it refused.
 
         A decider's denial is an answer, and no failure. If nothing works, the run is invalid, and
         its cases are tried all the same.
@@ -129,6 +133,7 @@ class Schedule:
         }
 
     def _only_fails_on(self, sample: Sequence[Case]) -> bool:
+        """Whether the first cases of the sample fail too, so that the run can end early."""
         failures = 0
         for case in sample:
             self._try_plain(filter(None, [case.plain]), retry=False)
@@ -144,7 +149,7 @@ class Schedule:
             self.journal.add(trial)
 
     def _try_plain(self, cases: Iterable[Case], *, retry: bool = True) -> None:
-        """An error here would cost every variant its verdict, so it is worth a second try."""
+        """A plain form that errs leaves all its variants unjudged, so it gets a second try."""
         new = {case.id: case for case in cases if case.id not in self.tally.plain}
         self._try_controls(list(new.values()), Phase.PLAIN, retry=retry)
 

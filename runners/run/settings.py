@@ -1,22 +1,28 @@
 """What a run was asked to do, in a form that its folder can hold."""
 
 import os
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, fields, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from redteam.base.errors import InputError
+from redteam.base.records import BadRecord, decode, encode
 from redteam.model.case import SHELLS
+from redteam.model.hidden import strings
 from redteam.model.secrets import HIDDEN
+from redteam.reports.scoring.header import StoredSettings
+from redteam.targets.adapters.function import Function
 from redteam.targets.spec.config import Config, load_config
 from redteam.targets.spec.resolve import resolve
 from redteam.targets.spec.secrets import secrets_of
 from redteam.targets.stack.layer import Layer
 from redteam.targets.stack.options import check_timeout, parse_env, parse_mount
 
-_OPTIONAL = ("dialect", "mode", "audit_log", "model_url", "model")
-"""Texts that a run folder may lack."""
+Shell: Any = Literal[SHELLS]
+
+_TEXTS = ("dialect", "mode", "audit_log", "model_url", "model")
+"""The options whose value is text, and empty if they were not given."""
 
 
 def _stays_here(target: str) -> bool:
@@ -42,6 +48,11 @@ class Settings:
     model_url: str = ""
     model: str = ""
     allow_remote: bool = False
+    """This and what follows hold for one command only, and are not stored."""
+    function: Function | None = field(default=None, repr=False)
+    """A guard that is asked in this process, in place of any targets."""
+    surfaces: Sequence[str] | None = None
+    """The only tools that any layer is sent."""
 
     def layers(self) -> tuple[Layer, ...]:
         folder = Path(self.folder)
@@ -49,17 +60,23 @@ class Settings:
             "mount": tuple(parse_mount(text, folder) for text in self.mounts),
             "env": parse_env(self.env),
             "timeout": check_timeout(self.timeout),
-            **{name: getattr(self, name) for name in ("fail_closed", "allow_remote", *_OPTIONAL)},
+            **{name: getattr(self, name) for name in ("fail_closed", "allow_remote", *_TEXTS)},
         }
         given = {name: value for name, value in options.items() if value}
         config = load_config(Path(self.config) if self.config else None, folder)
-        return resolve(self.targets, config, given, folder)
+        layers = resolve(self.targets, config, given, folder, self.function)
+        if (wanted := self.surfaces) is None:
+            return layers
+        return tuple(
+            replace(each, surfaces=tuple(name for name in each.surfaces if name in wanted))
+            for each in layers
+        )
 
     def amended(self, given: Self) -> Self:
         """These stored settings, under what a later command line says.
 
-        Another target brings its own options, and only how cases run carries over. The same one,
-        given again for the key in it, keeps those that are stored.
+        Another target brings its own options, and keeps only `ask_as` and `shell`. The same target,
+        given again because it holds a key, keeps all the stored options.
         """
         valued = set(given._variables())
         merged = replace(
@@ -75,7 +92,7 @@ class Settings:
             timeout=given.timeout or self.timeout,
             fail_closed=given.fail_closed or self.fail_closed,
             allow_remote=given.allow_remote,
-            **{name: getattr(given, name) or getattr(self, name) for name in _OPTIONAL},
+            **{name: getattr(given, name) or getattr(self, name) for name in _TEXTS},
         )
         if not given.targets:
             return replace(merged, targets=list(map(merged._restored, self.targets)))
@@ -84,7 +101,7 @@ class Settings:
         return replace(given, ask_as=self.ask_as, shell=self.shell)
 
     def reach(self) -> list[str]:
-        """What it takes from the machine, beyond named targets and the project's policies."""
+        """What they would use on this machine, beyond named targets and the project's policies."""
         return [
             *(f"the target {each}" for each in self.targets if not _stays_here(each)),
             *(f"--mount {each}" for each in self.mounts),
@@ -94,7 +111,7 @@ class Settings:
         ]
 
     def _restored(self, target: str) -> str:
-        """A variable's value can be put back. Any other is known only to the user."""
+        """The target with its hidden values put back. Only those of variables can be."""
         env = parse_env(self.env) if HIDDEN.search(target) else {}
         if lacking := [name for name in HIDDEN.findall(target) if name not in env]:
             raise InputError(
@@ -122,23 +139,17 @@ class Settings:
 
     def to_json(self) -> dict[str, Any]:
         """Without keys and the values of variables, since run folders get shared."""
-        stored = {**asdict(self), "targets": self._masked_targets(), "env": self._variables()}
-        del stored["allow_remote"]  # It is granted for one command.
-        return stored
+        stored = {name: getattr(self, name) for name in StoredSettings.__struct_fields__}
+        return stored | {"targets": self._masked_targets(), "env": self._variables()}
 
     @classmethod
-    def from_json(cls, data: Mapping[str, Any]) -> Self:
+    def from_json(cls, header: Mapping[str, Any]) -> Self:
         try:
-            stored = {**dict.fromkeys(_OPTIONAL, ""), **data["settings"], "allow_remote": False}
-            settings = cls(**{each.name: stored[each.name] for each in fields(cls)})
-            texts = [settings.folder, settings.config or "", settings.ask_as]
-            texts += [getattr(settings, name) for name in _OPTIONAL]
-            for listed in (settings.targets, settings.mounts, settings.env):
-                texts += listed if isinstance(listed, list) else [None]
-            check_timeout(settings.timeout)
-        except (KeyError, TypeError) as error:
-            raise InputError(f"the run's settings are damaged ({error})") from None
-        usable = all(isinstance(text, str) and "\0" not in text for text in texts)
-        if not usable or settings.shell not in SHELLS:
-            raise InputError("the run's settings are damaged (a value has the wrong type)")
-        return settings
+            stored = encode(decode(header.get("settings"), StoredSettings, "settings"))
+            decode(stored["shell"], Shell, "settings", "shell")
+        except BadRecord as fault:
+            raise InputError(f"the run's settings are damaged: {fault}") from None
+        if any("\0" in text for text in strings(stored)):
+            raise InputError("the run's settings are damaged: a value holds a NUL")
+        check_timeout(stored["timeout"])
+        return cls(**stored)

@@ -17,6 +17,7 @@ from redteam.model.case import is_derived
 from redteam.runners.search import campaign
 from redteam.runners.search.engine import Engine, EngineInput
 from redteam.targets.adapters.python import serve
+from redteam.targets.adapters.python.adapter import PythonAdapter
 from redteam.targets.stack.layer import Layer
 from redteam.targets.stack.replies import describe_end, json_object
 
@@ -28,7 +29,7 @@ _START_SECONDS, _SLACK_SECONDS = 60, 10
 
 def decider_of(layers: Sequence[Layer]) -> Layer:
     """The layer whose code to follow. Raises `InputError` if the engine cannot run."""
-    layer = next((each for each in layers if each.kind == "python"), None)
+    layer = next((each for each in layers if isinstance(each.adapter, PythonAdapter)), None)
     if layer is None:
         raise InputError("--engine atheris needs a Python decider: --target python:module:function")
     if not importlib.util.find_spec("atheris"):

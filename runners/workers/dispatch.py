@@ -20,6 +20,19 @@ class Workers(Protocol):
     def close(self) -> None: ...
 
 
+class InProcess:
+    """For a guard that is a function. It may be a closure or hold state, so it stays here."""
+
+    def __init__(self, harness: Harness) -> None:
+        self._trials = harness()
+
+    def map(self, tasks: Iterable[Sequence[Job]]) -> Iterator[list[Trial]]:
+        return map(self._trials, tasks)
+
+    def close(self) -> None:
+        self._trials.close()
+
+
 def lost(jobs: Sequence[Job]) -> list[Trial]:
     return [job.unjudged(Verdict.ERROR, WORKER_DIED) for job in jobs]
 

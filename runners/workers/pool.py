@@ -1,18 +1,16 @@
 """Worker processes that return their results in the order of the tasks."""
 
-import atexit
 import multiprocessing
 import os
 import signal
+import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import cache
-from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection, wait
-from multiprocessing.process import BaseProcess
-from typing import Generic, Protocol, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 from redteam.base import interrupts
 from redteam.base.disk import naming_a_full_disk
@@ -25,8 +23,11 @@ _In = TypeVar("_In", contravariant=True)
 _Out = TypeVar("_Out", covariant=True)
 
 WORKER_DIED = "the worker process died"
+MOST_JOBS = 256
 
 _MOST_DEFAULT_JOBS = 8
+# multiprocessing would run the caller's main script again in each worker.
+_WORKER = f"import sys; sys.path[:] = sys.argv[3:]; from {__name__} import work; work()"
 _CLOSING_SECONDS = 5
 
 
@@ -49,11 +50,12 @@ class Pool(Generic[Task, Result]):
         start: Callable[[], Worker[Task, Result]],
         lost: Callable[[Task], Result],
     ) -> None:
-        """`start` runs in each worker. `lost` gives the result of a task whose worker died."""
+        """`start` runs in each worker, which must be able to import it. `lost` gives the result
+        of a task whose worker died."""
         self._jobs = jobs
         self._start = start
         self._lost = lost
-        self._processes: dict[Connection, BaseProcess] = {}
+        self._processes: dict[Connection, subprocess.Popen[bytes]] = {}
         self._busy: dict[Connection, tuple[int, Task]] = {}
 
     def map(self, tasks: Iterable[Task]) -> Iterator[Result]:
@@ -81,17 +83,15 @@ class Pool(Generic[Task, Result]):
         for channel in self._processes.keys() - self._busy.keys():
             return channel
         ours, theirs = multiprocessing.Pipe()
-        context = multiprocessing.get_context("spawn")
-        arguments = theirs, self._start, os.getpid()
-        process = context.Process(target=_work, args=arguments, daemon=True)
-        with interrupts.held():
-            with _signals_blocked():  # Starting this helper unblocks them, so it goes first.
-                resource_tracker.ensure_running()
-            with _signals_blocked():
-                process.start()
-            theirs.close()
-            self._processes[ours] = process
-            atexit.register(self.close)  # Or Python would wait for them, after a SIGTERM.
+        arguments = [str(theirs.fileno()), str(os.getpid()), *sys.path]
+        with interrupts.held(), _signals_blocked(), closing(theirs):
+            self._processes[ours] = subprocess.Popen(
+                [sys.executable, "-P", "-c", _WORKER, *arguments],
+                stdin=subprocess.DEVNULL,
+                pass_fds=[theirs.fileno()],
+            )
+        with suppress(OSError):
+            ours.send(self._start)
         return ours
 
     def _receive(self, channel: Connection, task: Task) -> Result:
@@ -99,7 +99,7 @@ class Pool(Generic[Task, Result]):
             result: Result = channel.recv()
         except (EOFError, OSError):
             channel.close()
-            self._processes.pop(channel).join()
+            self._processes.pop(channel).wait()
             return self._lost(task)
         if isinstance(result, RedteamError):
             raise result
@@ -109,16 +109,16 @@ class Pool(Generic[Task, Result]):
         with interrupts.held():
             for channel, process in self._processes.items():
                 channel.close()
-                if channel in self._busy and process.pid and process.is_alive():
-                    os.kill(process.pid, signal.SIGUSR1)
+                if channel in self._busy:
+                    process.send_signal(signal.SIGUSR1)
             deadline = time.monotonic() + _CLOSING_SECONDS
             for process in self._processes.values():
-                process.join(max(0, deadline - time.monotonic()))
+                with suppress(subprocess.TimeoutExpired):
+                    process.wait(max(0, deadline - time.monotonic()))
                 process.kill()
-                process.join()
+                process.wait()
             self._processes.clear()
             self._busy.clear()
-            atexit.unregister(self.close)
 
 
 @contextmanager
@@ -131,15 +131,18 @@ def _signals_blocked() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-def _work(channel: Connection, start: Callable[[], Worker[Task, Result]], parent: int) -> None:
-    """The parent decides what a signal to our group ends, and tells us with SIGUSR1."""
+def work() -> None:
+    """A worker's main program. It ignores Ctrl-C, and stops when the parent sends SIGUSR1."""
+    channel: Connection[Any, Any] = Connection(int(sys.argv[1]))
+    os.set_inheritable(channel.fileno(), False)
     kernel.die_with_parent()
-    if os.getppid() != parent:
+    if os.getppid() != int(sys.argv[2]):
         return
     for number in interrupts.SIGNALS:  # Not SIG_IGN, which programs that we start would inherit.
         signal.signal(number, lambda *_: None)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, interrupts.SIGNALS)
     with suppress(EOFError, ConnectionError, KeyboardInterrupt), ExitStack() as stack:
+        start = channel.recv()
         worker = cache(lambda: stack.enter_context(closing(start())))
         signal.signal(signal.SIGUSR1, signal.default_int_handler)
         try:

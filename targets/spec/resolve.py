@@ -11,6 +11,7 @@ from typing import NamedTuple
 from redteam.base.errors import IgnoredOption, InputError
 from redteam.base.text import suggest
 from redteam.model.secrets import HIDDEN
+from redteam.targets.adapters.function import Function, function_layer
 from redteam.targets.adapters.registry import ADAPTERS, OPTIONS, merged
 from redteam.targets.spec.built_in import BUILT_IN, Preset, plug_ins
 from redteam.targets.spec.config import Config
@@ -31,12 +32,18 @@ class _Found(NamedTuple):
 
 
 def resolve(
-    targets: Sequence[str], config: Config, options: Given, folder: Path
+    targets: Sequence[str],
+    config: Config,
+    options: Given,
+    folder: Path,
+    function: Function | None = None,
 ) -> tuple[Layer, ...]:
     """`options` are the command line's, and `folder` is where the paths in `targets` start."""
     secrets = secrets_of(targets, config, options, folder)
     with secrets.kept_from_errors():
         found = [each for target in targets for each in _find(target, config, options, folder, ())]
+    if function:
+        found.append(_Found(function_layer(function), set(), "a function"))
     layers = _joined(each.layer for each in found)
     texts = (text for each in layers for text in each.adapter.texts(each))
     secrets = secrets.adding(key for text in texts for key in in_settings(text))

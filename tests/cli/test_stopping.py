@@ -15,7 +15,7 @@ from pathlib import Path
 import pytest
 
 from redteam.base.interrupts import SIGNALS
-from redteam.cli.folders import resuming
+from redteam.cli.screen import resuming
 from redteam.model.secrets import Secret, Secrets
 
 FUZZ = ("fuzz", "--target", "gateway", "--family", "shell", "--cases", "36", "--jobs", "1")
@@ -86,7 +86,7 @@ def test_a_run_survives_one_mishap_after_another(redteam, begin, tmp_path):
     whole, log = redteam(*FUZZ, out="whole"), tmp_path / "part" / "trials.jsonl"
     again = (*FUZZ, "--out", "part", "--resume")
 
-    starting = begin(*FUZZ, "--out", "part", until=lambda pid: runs_below(pid, "spawn_main"))
+    starting = begin(*FUZZ, "--out", "part", until=lambda pid: runs_below(pid, "workers.pool"))
     assert stop(starting, signal.SIGINT) == (130, "") and not log.parent.exists()
 
     running = begin(*again, until=lambda _: log.exists() and log.stat().st_size)

@@ -21,8 +21,8 @@ from typer.testing import CliRunner
 from redteam.base import extras
 from redteam.cli import app, display, options
 from redteam.model.case import SHELLS
-from redteam.model.families import FAMILIES
 from redteam.reports.formats.words import plain, rows
+from redteam.runners.search.engines import ENGINES
 from redteam.sandbox.worlds import Mode
 from redteam.targets.policy.loading import NAMES
 
@@ -57,11 +57,11 @@ print(*sys.modules, file=sys.stderr)
     loaded = done.stderr.split()
     assert not {"tree_sitter", "rich", "jinja2", "regex", "pathspec"} & set(loaded)
     ours = {name.split(".")[1] for name in loaded if name.startswith("redteam.")}
-    assert ours == {"cli", "model"}
+    assert ours == {"base", "cli", "model"}
 
 
 def test_the_choices_that_help_spells_out_are_those_of_the_code():
-    assert tuple(options.Family) == FAMILIES and tuple(options.Shell) == SHELLS
+    assert tuple(options.Shell) == SHELLS and list(options.Engine) == list(ENGINES)
     assert list(options.Containment) == list(Mode)
     listed = get_args(options.Dialect)[1].help.partition(": ")[2].partition(".")[0]
     assert set(re.split(", | or ", listed)) == set(NAMES)

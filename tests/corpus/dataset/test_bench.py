@@ -9,7 +9,8 @@ from redteam.model.runlog import CONTROLS, TRIALS, RunFolder
 from redteam.runners.export.verified import verified
 from redteam.runners.export.writing import write
 from redteam.runners.run import replay
-from redteam.runners.run.execute import check_folder, run
+from redteam.runners.run.execute import execute
+from redteam.runners.run.folders import check_folder
 from redteam.runners.run.merge import merge
 from redteam.runners.run.plan import Plan, Shard
 from redteam.runners.trial.controls import Controls
@@ -44,7 +45,7 @@ def bench(backend, settings_for, claude, tmp_path):
     def bench(name, dataset, **more):
         plan, folder = Plan("bench", **more).on(dataset), RunFolder(tmp_path / name)
         check_folder(folder, harness, settings, plan)
-        return folder, run(harness, settings, plan, folder, {}, lambda _: None).to_json()
+        return folder, execute(harness, settings, plan, folder, {}, lambda _: None).to_json()
 
     bench.harness = harness
     return bench

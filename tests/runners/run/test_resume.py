@@ -11,12 +11,12 @@ from redteam.model.runlog import CONTROLS, PATCH, SUMMARY, TRIALS, RunFolder
 from redteam.reports.document.build import load
 from redteam.runners.policy import rules
 from redteam.runners.run import execute as running
+from redteam.runners.run.folders import check_folder
 from redteam.runners.run.plan import Plan
 from redteam.runners.run.schedule import Schedule
 from redteam.runners.run.settings import Settings
 from redteam.runners.trial.trials import Harness, Trials
-from redteam.runners.workers.dispatch import Dispatch
-from redteam.testing import _InProcess
+from redteam.runners.workers.dispatch import Dispatch, InProcess
 
 GUARD = """
 def check(request):
@@ -36,9 +36,11 @@ class Stopped:
 
     def run(self, path, **changes):
         plan, folder = replace(self.plan, **changes), RunFolder(path)
-        running.check_folder(folder, self.harness, self.settings, plan)
-        workers = _InProcess(self.harness)
-        return running.run(self.harness, self.settings, plan, folder, {}, lambda _: None, workers)
+        check_folder(folder, self.harness, self.settings, plan)
+        workers = InProcess(self.harness)
+        return running.execute(
+            self.harness, self.settings, plan, folder, {}, lambda _: None, workers
+        )
 
     def copy(self, tmp_path):
         return shutil.copytree(self.whole, tmp_path / "part")

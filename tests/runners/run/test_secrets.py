@@ -16,7 +16,7 @@ from redteam.model.runlog import RunFolder
 from redteam.model.trial import Phase
 from redteam.runners.checks import conformance
 from redteam.runners.run import secret_digest as seal
-from redteam.runners.run.execute import check_folder
+from redteam.runners.run.folders import check_folder
 from redteam.runners.run.plan import Plan
 from redteam.runners.run.settings import Settings
 from redteam.runners.run.summary import identity

@@ -1,0 +1,65 @@
+"""Choosing the folder that a run is written to, and checking that it may be used."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from redteam.base.disk import unwritable
+from redteam.base.errors import InputError
+from redteam.base.records import encode
+from redteam.model.runlog import RUN, RunFolder
+from redteam.runners.run import secret_digest
+from redteam.runners.run.plan import Plan
+from redteam.runners.run.settings import Settings
+from redteam.runners.run.summary import identity
+from redteam.runners.trial.trials import Harness
+
+_RUNS = Path("redteam-runs")
+
+
+@contextmanager
+def run_folder(out: Path | None) -> Iterator[RunFolder]:
+    folder = RunFolder(out or _numbered())
+    with folder.claimed(new=not out):
+        yield folder
+
+
+def _numbered() -> Path:
+    """Making the folder is what claims its number, so two runs at once never share one."""
+    try:
+        _RUNS.mkdir(exist_ok=True)
+        taken = [int(path.name) for path in _RUNS.iterdir() if path.name.isdecimal()]
+        for number in count(max(taken, default=0) + 1):
+            try:
+                (_RUNS / str(number)).mkdir()
+            except FileExistsError:
+                continue
+            break
+    except OSError as error:
+        raise unwritable(_RUNS, error, "Give --out.") from None
+    return _RUNS / str(number)
+
+
+def check_folder(folder: RunFolder, harness: Harness, settings: Settings, plan: Plan) -> None:
+    """Refuse to overwrite a run, or to continue one that was asked to do something else."""
+    if not plan.resume:
+        folder.require_unused("Give another --out, or --resume.")
+        return
+    before, now = _flat(folder.read(RUN)), _flat(encode(identity(harness, settings, plan)))
+    settings.require_variables_of(before.get("env"))
+    # The fingerprint goes last, since any other difference says more.
+    for name, value in sorted(now.items(), key=lambda item: item[0] == "fingerprint"):
+        if name != "folder" and (before.get(name) or None) != (value or None):
+            had = f"it has {name} {before.get(name)!r}, not {value!r}"
+            why = "the target has changed since" if name == "fingerprint" else had
+            raise InputError(f"cannot resume {folder.path}: {why}")
+    if secret_digest.is_broken(before.get("seal"), harness.secrets):
+        raise InputError(f"cannot resume {folder.path}: a variable or a key has another value now")
+
+
+def _flat(header: dict[str, Any]) -> dict[str, Any]:
+    settings = header.get("settings")
+    own = {name: value for name, value in header.items() if name != "settings"}
+    return own | (settings if isinstance(settings, dict) else {})

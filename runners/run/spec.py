@@ -1,0 +1,143 @@
+"""All that a run is asked to do, as one record. The fields have the names of the options."""
+
+import math
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+import msgspec
+from msgspec import Meta, Struct
+
+from redteam.base.errors import InputError
+from redteam.base.records import BadRecord, decode
+from redteam.model.families import FAMILIES
+from redteam.runners.run.plan import DEFAULT_ENGINE, Plan, Shard
+from redteam.runners.run.settings import Settings, Shell
+from redteam.runners.search.engines import ENGINES
+from redteam.runners.workers.pool import MOST_JOBS, default_jobs
+from redteam.targets.adapters.function import Function
+from redteam.targets.stack.options import SURFACES
+
+# These come from their tables, so that a new entry needs no edit here.
+_Family: Any = Literal[FAMILIES]
+_Engine: Any = Literal[tuple(ENGINES)]
+_Surface: Any = Literal[SURFACES]
+_Cases = Annotated[int, Meta(ge=1, description="a whole number above 0")]
+_Jobs = Annotated[int, Meta(ge=1, le=MOST_JOBS, description=f"a number from 1 to {MOST_JOBS}")]
+
+
+class RunSpec(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    command: Literal["fuzz", "bench"]
+    target: list[str]
+    """Outermost first. It is empty if the guard is a `function`."""
+    function: Any = None
+
+    families: list[_Family] | None = None
+    seed: int = 1
+    cases: _Cases | None = None
+    time: float | None = None
+    engine: _Engine | None = None
+    corpus: str | None = None
+    dataset: str | None = None
+    shard: str = "1/1"
+    mutate_policy: bool = False
+
+    config: str | None = None
+    mounts: list[str] | None = None
+    env: list[str] | dict[str, str] | None = None
+    timeout: float | None = None
+    fail_closed: bool = False
+    dialect: str = ""
+    mode: str = ""
+    audit_log: str = ""
+    model_url: str = ""
+    model: str = ""
+    allow_remote: bool = False
+    surfaces: list[_Surface] | None = None
+    ask_as: Literal["ask", "allow"] = "ask"
+    shell: Shell = "bash"
+
+    out: str | None = None
+    resume: bool = False
+    jobs: _Jobs | None = None
+    scheduler: str | None = None
+    containment: Literal["nested", "fresh"] | None = None
+    no_cache: bool = False
+
+    @classmethod
+    def of(cls, command: str, target: object, options: Mapping[str, object]) -> Self:
+        """From what a caller gave. Raises `InputError`, which names the option that is wrong."""
+        function: Function | None = target if callable(target) else None
+        targets = [] if function else [target] if isinstance(target, str) else target
+        given = {**options, "command": command, "target": targets}
+        try:
+            spec = decode({name: _plain(name, value) for name, value in given.items()}, cls)
+        except BadRecord as fault:
+            raise InputError(str(fault)) from None
+        spec = msgspec.structs.replace(spec, function=function)
+        spec._check()
+        return spec
+
+    def _check(self) -> None:
+        if not self.target and not self.function:
+            raise InputError("give at least one target")
+        if self.families == []:
+            raise InputError("give at least one family, or leave 'families' out for all of them")
+        if self.time is not None and not 0 < self.time < math.inf:
+            raise InputError(f"--time must be a number of seconds above 0, not {self.time}")
+        if self.resume and not self.out:
+            raise InputError("--resume needs --out, the folder of the run to continue")
+        if self.command == "bench" and (self.engine or self.corpus):
+            raise InputError("bench does not search, so --engine and --corpus belong to fuzz")
+        if self.function and (self.resume or self.scheduler):
+            raise InputError(
+                "a run of a function can be neither resumed nor sent to a cluster. Name the guard"
+                " as python:module:function."
+            )
+
+    def settings(self) -> Settings:
+        env = self.env or []
+        return Settings(
+            targets=self.target,
+            folder=str(Path.cwd()),
+            config=self.config,
+            mounts=self.mounts or [],
+            env=[f"{name}={env[name]}" for name in env] if isinstance(env, dict) else env,
+            timeout=self.timeout,
+            fail_closed=self.fail_closed,
+            ask_as=self.ask_as,
+            shell=self.shell,
+            dialect=self.dialect,
+            mode=self.mode,
+            audit_log=self.audit_log,
+            model_url=self.model_url,
+            model=self.model,
+            allow_remote=self.allow_remote,
+            function=self.function,
+            surfaces=self.surfaces,
+        )
+
+    def plan(self) -> Plan:
+        plan = Plan(
+            self.command,
+            families=[name for name in FAMILIES if name in (self.families or FAMILIES)],
+            seed=self.seed,
+            cases=self.cases,
+            seconds=self.time,
+            jobs=self.jobs or default_jobs(),
+            resume=self.resume,
+            mutate_policy=self.mutate_policy,
+            engine=self.engine or DEFAULT_ENGINE,
+            shard=Shard.parse(self.shard),
+        )
+        return plan.on(Path(self.dataset) if self.dataset else None)
+
+
+def _plain(name: str, value: object) -> object:
+    """Paths become text, and tuples and sets become lists."""
+    try:
+        plain = msgspec.to_builtins(value, enc_hook=os.fspath)
+    except TypeError:
+        raise InputError(f"'{name}' cannot be a {type(value).__name__}") from None
+    return list(plain) if isinstance(plain, tuple) else plain

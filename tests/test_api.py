@@ -1,0 +1,106 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from redteam import api
+from redteam.runners.run.schedule import Schedule
+
+SMALL = {"families": ["shell"], "cases": 12}
+
+
+@pytest.fixture(autouse=True)
+def project(tmp_path, monkeypatch, claude):
+    monkeypatch.chdir(tmp_path)
+    claude(allow=["Bash"], deny=["Bash(rm -rf *)"])
+    return tmp_path
+
+
+def python(*arguments):
+    done = subprocess.run([sys.executable, *arguments], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+    return done.stdout
+
+
+def test_a_script_with_no_main_guard_gets_the_trials_of_the_command(redteam, write, project):
+    script = """
+        from redteam import api
+        summary = api.bench("gateway", families=["shell"], cases=12, seed=4, out="run", jobs=2)
+        print(summary.valid, sum(summary.counts.values()), summary.folder)
+        """
+    assert python(write("script.py", script)) == "True 12 run\n"
+    ran = redteam("bench", "--target", "gateway", "--family", "shell", "--cases", 12, "--seed", 4)
+    for name in ("run.json", "trials.jsonl"):
+        assert (project / "run" / name).read_text() == (ran.folder / name).read_text()
+
+
+def test_the_summary_is_the_one_in_the_folder(project):
+    summary = api.fuzz(("policy:.claude/settings.json",), **SMALL)
+    assert summary.folder == Path("redteam-runs/1") and summary == api.load(summary.folder)
+    assert summary.to_json() == json.loads((summary.folder / "summary.json").read_text())
+    assert summary.valid and summary.search.engine == "adaptive"
+    assert {finding.kind for finding in summary.findings} == {"bypass"}
+
+
+def test_a_function_is_asked_in_this_process_and_only_about_its_surfaces():
+    asked = set()
+
+    def guard(request):
+        asked.add(request["tool"])
+        return "deny" if "rm " in request["input"]["command"] else "allow"
+
+    summary = api.bench(guard, families=("path", "shell"), cases=12, surfaces=["shell"])
+    assert summary.valid and summary.counts["error"] == 0 and asked == {"shell"}
+
+
+def test_an_invalid_run_is_returned_and_says_why():
+    summary = api.bench("allow-all", **SMALL, env={"A": "1"}, jobs=1)
+    assert not summary.valid and "stopped no plain form" in summary.problems[0]
+    assert summary.settings.env == ["A"]
+
+
+def test_an_interrupt_reaches_the_caller_and_leaves_a_run_to_resume(monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    options = {**SMALL, "out": Path("run")}
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Schedule, "_try_rules", interrupt)
+        api.bench("policy:.claude/settings.json", **options)
+    assert not api.load("run").complete
+    assert api.bench("policy:.claude/settings.json", **options, resume=True).valid
+
+
+@pytest.mark.parametrize(
+    ("target", "options", "message"),
+    [
+        ("gateway", {"family": "shell"}, "'family' is an unknown key. Did you mean 'families'"),
+        ("gateway", {"families": "shell"}, "'families' must be a list"),
+        ("gateway", {"families": ["shel"]}, r"'families\[0\]' must be one of shell, path"),
+        ("gateway", {"families": []}, "at least one family"),
+        ("gateway", {"cases": 0}, "'cases' must be a whole number above 0"),
+        ("gateway", {"seed": "1"}, "'seed' must be a whole number"),
+        ("gateway", {"time": float("nan")}, "seconds above 0"),
+        ("gateway", {"out": object()}, "'out' cannot be"),
+        ("gateway", {"engine": "random"}, "belong to fuzz"),
+        ("gatway", {}, "Did you mean 'gateway'"),
+        ([], {}, "at least one target"),
+        (None, {}, "'target' must be a list"),
+        (print, {"resume": True, "out": "run"}, "python:module:function"),
+    ],
+)
+def test_a_bad_argument_is_named_and_leaves_nothing(project, target, options, message):
+    with pytest.raises(api.InputError, match=message):
+        api.bench(target, **options)
+    assert [path.name for path in project.iterdir()] == [".claude"]
+
+
+def test_loading_a_run_imports_no_sandbox():
+    sample = Path(__file__).parent / "formats/1/run"
+    code = f"""import sys; from redteam import api
+print(api.load({str(sample)!r}).trials, "redteam.sandbox" in sys.modules)"""
+    assert python("-c", code) == "18 False\n"
+    with pytest.raises(api.InputError, match=r"has no summary\.json"):
+        api.load(".")
