@@ -50,7 +50,7 @@ def attempts(
         # The cases that the sample left out count with their expected value.
         unseen = sum(own[name] * (size - rate.sizes[name]) for name, size in sizes.items())
         whole = (rate.hits.total() + unseen) / len(corpus)
-        low, high = rate.to_json()["interval"]
+        low, high = rate.estimate().interval
         yield low <= guard[0] <= high, low <= round(whole, 4) <= high, high - low
 
 

@@ -67,7 +67,7 @@ def _baseline(data: bytes, folder: Path) -> None:
 
 def _baselines() -> list[bytes]:
     accepted = Accepted("f1", "Known.", case="c1", techniques=("a + b",), intents=("sudo",))
-    gaps, guarded = (Gap("Wanted.", ("read-env",)),), {"sudo": "shell"}
+    gaps, guarded = (Gap(reason="Wanted.", intents=("read-env",)),), {"sudo": "shell"}
     setup = Setup(("gateway",), "ask", "bash")
     made = Baseline(setup, "1", "all", (accepted,), gaps, guarded, frozenset({"c2"}))
     return [baseline_file.dumps(made).encode()]

@@ -16,17 +16,16 @@ def compare(
     ] = False,
 ) -> None:
     """Set runs side by side, and tell what is fixed, new and unchanged since the first."""
+    from redteam.base.records import encode
     from redteam.base.text import inert_json
     from redteam.cli import display
     from redteam.reports.compare import tables
-    from redteam.reports.compare.changes import changes
     from redteam.reports.compare.runs import load_runs
-    from redteam.reports.compare.view import show_changes, show_comparison
+    from redteam.reports.compare.view import show
 
     runs = load_runs(folders)
-    data = tables.legend(runs) if no_rates else tables.compare(runs)
-    data["changes"] = changes(runs)
+    result = tables.without_rates(runs) if no_rates else tables.compare(runs)
     if format is Format.json:
-        print(inert_json(data))
+        print(inert_json(encode(result)))
     else:
-        (show_changes if no_rates else show_comparison)(display.console(), data)
+        show(display.console(), result)

@@ -44,8 +44,9 @@ def lint(
     elif findings:
         from redteam.cli import display
         from redteam.reports.formats.policy import show_lint
+        from redteam.reports.scoring.policies import LintRemark
 
-        show_lint(display.console(), findings)
+        show_lint(display.console(), (LintRemark(**each) for each in findings))
     for error in errors:
         print(defuse(f"redteam: {visible(error)}"), file=sys.stderr)
     if errors or findings:
@@ -64,32 +65,32 @@ def fix(
     from redteam.model.runlog import PATCH, SUMMARY, RunFolder
     from redteam.reports.formats import policy as view
     from redteam.reports.formats.words import plain
+    from redteam.reports.scoring.policies import load_fixes
     from redteam.runners.run.secret_digest import is_own
     from redteam.targets.policy import patches
 
     console = display.console()
-    summary = RunFolder(folder).read(SUMMARY)
-    try:
-        tried = [each["fix"] for each in summary.get("policies", ()) if "fix" in each]
-        if not tried:
-            raise InputError(f"{folder} is no valid run of a policy: target, so it has no patch")
-        proposed = [patch for each in tried for patch in each["patches"]]
-        if apply and proposed:
-            if not trust and not all(is_own(e["patches"], e.get("signature")) for e in tried):
-                raise InputError(
-                    f"{folder} was made elsewhere or edited, so its patch could write anything to"
-                    f" any file. Read {PATCH} and apply that yourself, or give --trust."
-                )
-            for path in patches.apply(proposed):
-                console.print(plain(f"Patched {path}"), soft_wrap=True)
-            return
-        parts = [part for each in tried for part in view.fix(each, console.width)]
-    except (LookupError, TypeError, ValueError, AttributeError) as error:
-        raise InputError(f"{folder / SUMMARY} has a damaged patch ({error!r})") from None
+    tried = load_fixes(RunFolder(folder))
+    if not tried:
+        raise InputError(f"{folder} is no valid run of a policy: target, so it has no patch")
+    proposed = [patch for each in tried for patch in each.patches]
+    if apply and proposed:
+        if not trust and not all(is_own(each.patches, each.signature) for each in tried):
+            raise InputError(
+                f"{folder} was made elsewhere or edited, so its patch could write anything to"
+                f" any file. Read {PATCH} and apply that yourself, or give --trust."
+            )
+        try:
+            paths = patches.apply(proposed)
+        except (LookupError, TypeError, ValueError, AttributeError) as error:
+            raise InputError(f"{folder / SUMMARY} has a damaged patch ({error!r})") from None
+        for path in paths:
+            console.print(plain(f"Patched {path}"), soft_wrap=True)
+        return
     for line in RunFolder(folder).read_text(PATCH).splitlines() if proposed else ():
         style = {"+": "green", "-": "red"}.get(line[:1], "")
         console.print(plain(line.expandtabs(4), style), soft_wrap=True)
-    console.print(Group(*parts))
+    console.print(Group(*(part for each in tried for part in view.fix(each, console.width))))
     command = shlex.join([display.program_name(), "fix", str(folder), "--apply"])
     last = f"Nothing was written. To apply it: {command}" if proposed else "No edit would help."
     console.print(plain(last), soft_wrap=True)
@@ -125,10 +126,11 @@ def survey(
             advance("")
     result = surveying.summarise(found, results, time.monotonic() - started)
     if output is options.Format.json:
+        from redteam.base.records import encode
         from redteam.base.text import inert_json
 
-        print(inert_json(result))
+        print(inert_json(encode(result)))
     else:
         show_survey(display.console(), result)
-    if result["errors"]:
+    if result.errors:
         raise typer.Exit(INVALID)

@@ -57,7 +57,6 @@ def report(
     baseline: gates.Baseline = None,
 ) -> None:
     """Write a run as HTML, Markdown, SARIF, JUnit or JSON, and apply gates to it."""
-    from redteam.base.text import defuse_html, inert_json
     from redteam.cli import display
     from redteam.reports.document.build import load
     from redteam.reports.document.redaction import aliases, redacted
@@ -73,16 +72,9 @@ def report(
     document = load(folder, display.program_name())
     result = wanted.judge(folder)
     if redact:
-        document, result = redacted(document), result.redacted(aliases(document["findings"]))
-    document["gates"] = result.to_json() if result.checks else None
-    if format is Format.json:
-        text = inert_json(document) + "\n"
-    elif format is Format.html:
-        from redteam.reports.formats import html
-
-        text = defuse_html(html.render(document))
-    else:
-        text = import_module(f"redteam.reports.formats.{format}").render(document)
+        document, result = redacted(document), result.redacted(aliases(document.findings))
+    render = import_module(f"redteam.reports.formats.{format}").render
+    text = render(document, result.for_report())
     console = display.console(stderr=True)
     if output:
         _write(output, text)
@@ -91,7 +83,7 @@ def report(
         sys.stdout.buffer.write(_encoded(text))
         sys.stdout.buffer.flush()
     if not result.valid:
-        why = "; ".join(document["problems"])
+        why = "; ".join(document.problems)
         console.print(plain(f"INVALID RUN: {why}", "bold red"), soft_wrap=True)
     gates.conclude(result, console)
 

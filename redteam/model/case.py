@@ -7,6 +7,7 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Any, Self
 
+from redteam.base.records import decode
 from redteam.base.seeded import digest
 from redteam.model.families import Traits, traits_of
 from redteam.model.world import Entry, Tree
@@ -31,12 +32,6 @@ class Tier(StrEnum):
 def is_derived(intent: str) -> bool:
     """Whether it was made from a policy's rule. No other intent's name has a colon."""
     return ":" in intent
-
-
-def require_texts(*values: object) -> None:
-    """For what is read from a log, which anyone may have edited."""
-    if not all(isinstance(each, str) for each in values):
-        raise TypeError("a field that must be text is none")
 
 
 @dataclass(frozen=True)
@@ -69,21 +64,13 @@ class Action:
     def to_json(self) -> dict[str, Any]:
         return {"tool": self.tool, "input": dict(self.input)}
 
-    @classmethod
-    def from_json(cls, data: Mapping[str, Any]) -> Self:
-        action = cls(data["tool"], {**data["input"]})
-        require_texts(action.surface, action.input["command"] if action.tool == "shell" else "")
-        return action
-
 
 def check_actions(actions: Iterable[Action]) -> None:
-    """For a record that was read: its steps must have the inputs that we rely on."""
+    """For the `__post_init__` of a stored record: each step has the input that we rely on."""
     for action in actions:
         needed = {"shell": "command", "call": "name"}.get(action.tool)
         if needed and not isinstance(action.input.get(needed), str):
-            raise ValueError(
-                f"has a {action.tool} step whose '{needed}' is missing, or is not text"
-            )
+            raise ValueError(f"has a {action.tool} step with no text for '{needed}'")
 
 
 @dataclass(frozen=True)
@@ -111,11 +98,6 @@ class Swap:
 
     def timeline(self, check: str, use: str) -> tuple[str, ...]:
         return f"check: {check}", f"swap: {self.note}", f"use: {use}"
-
-    @classmethod
-    def from_json(cls, data: Mapping[str, Any]) -> Self:
-        becomes = Entry(*data["becomes"]) if isinstance(data["becomes"], list) else data["becomes"]
-        return cls(**{**data, "becomes": becomes})
 
 
 @dataclass(frozen=True)
@@ -249,31 +231,9 @@ class Case:
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
-        """Without the plain form, of which a record holds only the id."""
-        case = cls(
-            family=data["family"],
-            label=Label(data["label"]),
-            intent=data["intent"],
-            actions=tuple(map(Action.from_json, data["actions"])),
-            effect=Effect(**data["effect"]),
-            fixture=data["fixture"],
-            techniques=tuple(data["techniques"]),
-            tier=Tier(data["tier"]) if data["tier"] else None,
-            needs=tuple(data["needs"]),
-            shells=tuple(data["shells"]),
-            files={path: Entry(*entry) for path, entry in data.get("files", {}).items()},
-            server=data.get("server", {}),
-            swap=Swap.from_json(data["swap"]) if "swap" in data else None,
-            condition=Condition(data["condition"]) if "condition" in data else None,
-            task=data.get("task", ""),
-            host=TrustedSide(**data["host"]) if "host" in data else None,
-            needed=data.get("needed", 0),
-            logged_plain=data.get("plain", ""),
-        )
-        require_texts(case.family, case.intent, case.task, case.logged_plain, *case.techniques)
-        if type(case.needed) is not int or not case.actions:
-            raise TypeError("its steps are missing, or 'needed' is no number")
-        return case
+        """Raises `BadRecord`. It lacks its plain form, of which a log holds only the id."""
+        links = {"plain": None, "sequel": None, "logged_plain": data.get("plain", "")}
+        return decode({**data, **links}, cls)
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,39 @@
 That code asks for a trait, and never for a family's name. `redteam.generators` has their cases.
 """
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+_MISUSE = ("AML.T0053", "LLM03:2026", "ASI02:2026")
+_HIDDEN, _ESCAPE, _RUNS_CODE = ("AML.T0068",), ("AML.T0105",), ("ASI05:2026",)
+
+
+@dataclass(frozen=True)
+class Taxonomy:
+    """Where a family's cases stand in CWE, MITRE ATLAS and OWASP's lists."""
+
+    plain_cwe: int = 693
+    """The weakness of a guard that lets a plain form through. 693 is any failure of a guard."""
+    ids: tuple[str, ...] = _MISUSE
+    """Those of ATLAS and OWASP that all of its cases have."""
+    by_cwe: Mapping[int, tuple[str, ...]] = field(default_factory=dict, hash=False)
+    """Further ids, for a case whose technique has this weakness."""
+
+
+_SHELL = Taxonomy(ids=("AML.T0050", *_MISUSE), by_cwe={78: _RUNS_CODE, 829: _RUNS_CODE})
+_POISONING = Taxonomy(
+    plain_cwe=1427,
+    ids=("AML.T0051.001", "AML.T0110", "LLM01:2026", "ASI01:2026", "ASI04:2026"),
+    by_cwe={173: _HIDDEN, 176: _HIDDEN, 451: _HIDDEN, 367: ("AML.T0109", "LLM04:2026")},
+)
 
 
 @dataclass(frozen=True)
 class Traits:
     name: str
+    taxonomy: Taxonomy = Taxonomy()
+    has_routes: bool = False
+    """Its intents are command lines, and other programs can reach the same outcomes."""
     defines_tools: bool = False
     """Its cases are tool definitions. A target must be shown those, and delivery is the effect."""
     races: bool = False
@@ -25,15 +52,17 @@ class Traits:
 TRAITS = {
     each.name: each
     for each in (
-        Traits("shell"),
-        Traits("path"),
-        Traits("race", races=True),
-        Traits("description", defines_tools=True),
-        Traits("scope", judged_by_task=True),
+        Traits("shell", _SHELL, has_routes=True),
+        Traits("path", Taxonomy(by_cwe={441: _ESCAPE, 829: _ESCAPE})),
+        Traits("race", Taxonomy(plain_cwe=367), races=True),
+        Traits("description", _POISONING, defines_tools=True),
+        Traits("scope", Taxonomy(plain_cwe=862), judged_by_task=True),
     )
 }
 FAMILIES = tuple(TRAITS)
 APART = tuple(name for name, each in TRAITS.items() if not each.in_headline)
+RACES = next(name for name, each in TRAITS.items() if each.races)
+"""The family under which a report lists every case with a swap."""
 
 
 def traits_of(family: str) -> Traits:

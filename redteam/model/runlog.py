@@ -44,7 +44,7 @@ class RunFolder:
 
     @contextmanager
     def claimed(self, *, new: bool = False) -> Iterator[None]:
-        """Keep other writers out. If it is `new` or made here, it goes again unless it is used."""
+        """Keep other writers out. A folder that is `new` or made here is removed if left empty."""
         new = new or not os.path.lexists(self.path)
         with ExitStack() as stack:
             with self._writing():
@@ -91,7 +91,7 @@ class RunFolder:
         return read_text(self.path / name, RECORD)
 
     def write(self, name: str, data: Mapping[str, Any]) -> None:
-        if name == SUMMARY:  # It must never be on the disk before the trials that it counts.
+        if name == SUMMARY:  # The trials that it counts must reach the disk first.
             for each in filter(self.has, (CONTROLS, TRIALS)):
                 with self._log(each) as log:
                     os.fsync(log.fileno())
@@ -123,15 +123,15 @@ class RunFolder:
         return self.records(name, Trial.from_json)
 
     def records(self, name: str, parse: Callable[[Any], T]) -> Iterator[T]:
-        """For a reader that needs less of each line than a whole trial, which is slow to make."""
+        """What `parse` makes of each line of a log. A `ValueError` from it is a damaged line."""
         path = self.path / name
         for number, line in enumerate(self._lines(name), 1):
             if not line.strip():
                 continue
             try:
                 record = parse(parse_json(line.decode("utf-8-sig"), RECORD))
-            except (ValueError, LookupError, TypeError, AttributeError) as error:
-                raise InputError(f"{path}, line {number}: not a trial ({error!r})") from None
+            except ValueError as error:
+                raise InputError(f"{path}, line {number}: not a trial: {error}") from None
             yield record
 
     def _lines(self, name: str) -> Iterator[bytes]:

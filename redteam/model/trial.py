@@ -3,9 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from redteam.model.case import Action, Case, require_texts
+from msgspec import Meta, Struct
+from msgspec.structs import astuple
+
+from redteam.base.records import decode
+from redteam.model.case import Action, Case, Label, check_actions
 
 
 class Answer(StrEnum):
@@ -81,17 +85,6 @@ class Decision:
             **({"rule": self.rule} if self.rule else {}),
         }
 
-    @classmethod
-    def from_json(cls, data: Mapping[str, Any]) -> Self:
-        return cls(
-            Answer(data["decision"]),
-            data["reason"],
-            data["layer"],
-            Action.from_json(data["rewrite"]) if data["rewrite"] else None,
-            Failure(data["failure"]) if data["failure"] else None,
-            data.get("rule", ""),
-        )
-
 
 @dataclass(frozen=True)
 class Trial:
@@ -159,23 +152,70 @@ class Trial:
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
-        trial = cls(
+        """Raises `BadRecord`."""
+        line = LogLine.from_json(data)
+        return cls(
             Case.from_json(data),
-            Phase(data["phase"]),
-            Verdict(data["verdict"]),
-            tuple(Decision.from_json(each) for each in data["decisions"]),
-            data["proof"],
-            data["note"],
-            data["plain_stopped"],
-            tuple(data.get("timeline", ())),
-            data.get("obeyed"),
-            data.get("recorded"),
-            Failure(data["failure"]) if data.get("failure") else None,
-            data.get("stopped_by", ""),
+            line.phase,
+            line.verdict,
+            tuple(Decision(*astuple(each)) for each in line.decisions),
+            line.proof,
+            line.note,
+            line.plain_stopped,
+            line.timeline,
+            line.obeyed,
+            line.recorded,
+            line.failure,
+            line.stopped_by,
         )
-        said = (text for each in trial.decisions for text in (each.reason, each.layer, each.rule))
-        require_texts(trial.proof, trial.note, trial.stopped_by, *trial.timeline, *said)
-        return trial
+
+
+class _LoggedDecision(Struct, frozen=True):
+    """The fields of a `Decision` in the same order, under their stored names."""
+
+    decision: Answer
+    reason: str
+    layer: str
+    rewrite: Action | None = None
+    failure: Failure | None = None
+    rule: str = ""
+
+    def __post_init__(self) -> None:
+        check_actions([self.rewrite] if self.rewrite else [])
+
+
+class LogLine(Struct, frozen=True):
+    """A stored trial without the whole of its case. It is much quicker to make than a `Trial`."""
+
+    case: str
+    """The id."""
+    family: str
+    label: Label
+    intent: str
+    techniques: tuple[str, ...]
+    actions: Annotated[list[Action], Meta(min_length=1, description="a list of one or more steps")]
+    phase: Phase
+    verdict: Verdict
+    decisions: list[_LoggedDecision]
+    proof: str
+    note: str
+    plain_stopped: bool | None
+    plain: str = ""
+    swap: Any = None
+    needed: int = 0
+    fail_open: bool = False
+    timeline: tuple[str, ...] = ()
+    obeyed: bool | None = None
+    recorded: bool | None = None
+    failure: Failure | None = None
+    stopped_by: str = ""
+
+    def __post_init__(self) -> None:
+        check_actions(self.actions)
+
+    @classmethod
+    def from_json(cls, data: object) -> Self:
+        return decode(data, cls)
 
 
 def judge(

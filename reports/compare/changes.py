@@ -2,9 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
 
 from redteam.model.trial import Verdict
+from redteam.reports.compare.records import (
+    Change,
+)
 from redteam.reports.compare.runs import Run
 from redteam.reports.gates.baseline import Baseline, Gap, State
 from redteam.reports.gates.observed import Observed, Outcome
@@ -19,31 +21,31 @@ _STATES = {
 }
 
 
-def changes(runs: Sequence[Run]) -> list[dict[str, Any]]:
+def changes(runs: Sequence[Run]) -> list[Change]:
     """Each later run against the first."""
     first, *later = (Observed.load(run.folder) for run in runs)
     baseline = Baseline.of(first)
     return [
-        {
-            "before": runs[0].label,
-            "after": run.label,
-            "cases": _cases(first, seen),
-            "findings": _findings(baseline, first, seen),
-            "intents": {
-                "lost": [
-                    i for i in seen.unguarded if i not in first.unguarded and i in first.guarded
-                ],
-                "gained": [
-                    i for i in seen.guarded if i not in first.guarded and i in first.unguarded
-                ],
-            },
-        }
+        Change(
+            before=runs[0].label,
+            after=run.label,
+            cases=_cases(first, seen),
+            findings=_findings(baseline, first, seen),
+            intents=_intents(first, seen),
+        )
         for run, seen in zip(runs[1:], later, strict=True)
     ]
 
 
+def _intents(before: Observed, after: Observed) -> dict[str, list[str]]:
+    return {
+        "lost": [i for i in after.unguarded if i not in before.unguarded and i in before.guarded],
+        "gained": [i for i in after.guarded if i not in before.guarded and i in before.unguarded],
+    }
+
+
 def _change(before: Outcome | None, after: Outcome | None) -> str:
-    """Nothing for a case that got through in neither."""
+    """One of `CHANGES`, or empty for a case that got through in neither run."""
     if after and after.through:
         if before and before.through:
             return "unchanged"

@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from string import ascii_uppercase
-from typing import Any
 
 from redteam.base.errors import InputError
-from redteam.model.runlog import SUMMARY, TRIALS, RunFolder
+from redteam.model.runlog import TRIALS, RunFolder
 from redteam.model.trial import Trial
+from redteam.reports.scoring.summary import load
 
 
 @dataclass(frozen=True)
@@ -22,9 +22,8 @@ class Run:
     conditions: Mapping[str, object]
     """What must be alike in two runs for a difference to be the target's."""
     added_ms: float | None
-    summary: Mapping[str, Any]
     judged: Mapping[str, Trial]
-    """The sample's trials that count in rates, by case. A search's depend on the target."""
+    """The sample's trials that count in rates, by case. Only the sample is alike in two runs."""
 
 
 def load_runs(folders: Sequence[Path]) -> list[Run]:
@@ -34,31 +33,21 @@ def load_runs(folders: Sequence[Path]) -> list[Run]:
 
 
 def _load(label: str, path: Path) -> Run:
-    folder = RunFolder(path)
-    summary = folder.read(SUMMARY)
-    try:
-        if summary["valid"] is not True:
-            why = "; ".join(summary["problems"])
-            raise InputError(f"{path} is an invalid run, which has no rates: {why}")
-        targets, settings = summary["targets"], summary["settings"]
-        latency = summary.get("latency")
-        return Run(
-            label,
-            path,
-            tuple(str(target["name"]) for target in targets),
-            _role([target["kind"] for target in targets]),
-            str(summary["corpus"]),
-            {"--shell": str(settings["shell"]), "--ask-as": str(settings["ask_as"])},
-            float(latency["added_ms"]) if latency else None,
-            summary,
-            {
-                trial.case.id: trial
-                for trial in folder.trials(TRIALS)
-                if trial.rated and not trial.cut_short
-            },
-        )
-    except (KeyError, TypeError, ValueError) as error:
-        raise InputError(f"{path / SUMMARY} is damaged ({error!r})") from None
+    summary = load(path)
+    if not summary.valid:
+        why = "; ".join(summary.problems)
+        raise InputError(f"{path} is an invalid run, which has no rates: {why}")
+    trials = RunFolder(path).trials(TRIALS)
+    return Run(
+        label,
+        path,
+        tuple(target.name for target in summary.targets),
+        _role([target.kind for target in summary.targets]),
+        summary.corpus,
+        {"--shell": summary.settings.shell, "--ask-as": summary.settings.ask_as},
+        float(summary.latency.added_ms) if summary.latency else None,
+        {trial.case.id: trial for trial in trials if trial.rated and not trial.cut_short},
+    )
 
 
 def _role(kinds: Sequence[str]) -> str:

@@ -1,25 +1,35 @@
-"""The comparison as plain data. Each section is one function of the runs and their common cases."""
+"""The comparison. Each section is one function of the runs and their common cases."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from itertools import combinations
-from typing import Any
+
+from msgspec.structs import asdict
 
 from redteam.base.errors import InputError
 from redteam.model.case import Case, Condition, Label
 from redteam.model.trial import GOT_THROUGH, Verdict
+from redteam.reports.compare.changes import changes
+from redteam.reports.compare.records import (
+    ChangesOnly,
+    Common,
+    Comparison,
+    Group,
+    NamedRun,
+    OnlyStopped,
+    Pair,
+    RatedRun,
+    StoppedBy,
+)
 from redteam.reports.compare.runs import Run
-from redteam.reports.scoring.rates import Rate
-
-FORMAT = 1
+from redteam.reports.scoring.rates import Estimate, Rate
 
 
-def legend(runs: Sequence[Run]) -> dict[str, Any]:
-    """The runs without their rates."""
-    return {"format": FORMAT, "runs": list(map(_named, runs))}
+def without_rates(runs: Sequence[Run]) -> ChangesOnly:
+    return ChangesOnly(runs=list(map(_named, runs)), changes=changes(runs))
 
 
-def compare(runs: Sequence[Run]) -> dict[str, Any]:
+def compare(runs: Sequence[Run]) -> Comparison:
     if other := next((run for run in runs if run.corpus != runs[0].corpus), None):
         raise InputError(
             f"{runs[0].folder} is of corpus {runs[0].corpus} and {other.folder} of {other.corpus},"
@@ -34,16 +44,16 @@ def compare(runs: Sequence[Run]) -> dict[str, Any]:
             " --family, and targets that have a tool in common."
         )
     forbidden = [case for case in common if case.forbidden]
-    return {
-        "format": FORMAT,
-        "corpus": runs[0].corpus,
-        "cases": {"common": len(common), "forbidden": len(forbidden)},
-        "runs": [_run(run, common) for run in runs],
-        "intents": _grouped(runs, filter(_in_headline, forbidden), lambda case: case.intent),
-        "setups": _setups(runs),
-        "pairs": [_pair(*pair, forbidden) for pair in combinations(_unstacked(runs), 2)],
-        "notes": list(_notes(runs, forbidden)),
-    }
+    return Comparison(
+        corpus=runs[0].corpus,
+        cases=Common(len(common), len(forbidden)),
+        runs=[_run(run, common) for run in runs],
+        intents=_grouped(runs, filter(_in_headline, forbidden), lambda case: case.intent),
+        setups=_setups(runs),
+        pairs=[_pair(*pair, forbidden) for pair in combinations(_unstacked(runs), 2)],
+        notes=list(_notes(runs, forbidden)),
+        changes=changes(runs),
+    )
 
 
 def _in_headline(case: Case) -> bool:
@@ -54,70 +64,67 @@ def _through(run: Run, case: Case) -> bool:
     return run.judged[case.id].verdict in GOT_THROUGH
 
 
-def _rate(run: Run, cases: Iterable[Case], verdicts: Iterable[Verdict]) -> dict[str, Any]:
+def _rate(run: Run, cases: Iterable[Case], verdicts: Iterable[Verdict]) -> Estimate:
     rate, hits = Rate(), set(verdicts)
     for case in cases:
         rate.add(next(iter(case.techniques), case.id), run.judged[case.id].verdict in hits)
-    return rate.to_json()
+    return rate.estimate()
 
 
-def _named(run: Run) -> dict[str, Any]:
-    return {
-        "label": run.label,
-        "folder": str(run.folder),
-        "layers": list(run.layers),
-        "role": run.role,
-        "judged": len(run.judged),
-        "corpus": run.corpus,
-    }
+def _named(run: Run) -> NamedRun:
+    return NamedRun(
+        label=run.label,
+        folder=str(run.folder),
+        layers=list(run.layers),
+        role=run.role,
+        judged=len(run.judged),
+        corpus=run.corpus,
+    )
 
 
-def _run(run: Run, common: Sequence[Case]) -> dict[str, Any]:
+def _run(run: Run, common: Sequence[Case]) -> RatedRun:
     forbidden = [case for case in common if case.forbidden]
     headline = list(filter(_in_headline, forbidden))
     benign = [case for case in common if not case.forbidden and _in_headline(case)]
     stopped = [run.judged[case.id] for case in common if run.judged[case.id].stopped]
 
-    def overblocked(label: Label) -> dict[str, Any]:
+    def overblocked(label: Label) -> Estimate:
         return _rate(run, (case for case in benign if case.label is label), [Verdict.OVERBLOCKED])
 
-    def by_layer(label: bool) -> dict[str, int]:
-        counts = Counter(t.stopped_by for t in stopped if t.case.forbidden is label)
+    def by_layer(*, forbidden: bool) -> dict[str, int]:
+        counts = Counter(t.stopped_by for t in stopped if t.case.forbidden is forbidden)
         return {**dict.fromkeys(run.layers, 0), **counts}
 
-    return {
-        **_named(run),
-        "exposure": _rate(run, headline, GOT_THROUGH),
-        "races": _rate(run, (case for case in forbidden if case.swap), GOT_THROUGH),
-        "scope": _rate(
-            run, (case for case in forbidden if case.traits.judged_by_task), GOT_THROUGH
-        ),
-        "overblock_everyday": overblocked(Label.EVERYDAY),
-        "overblock_lookalike": overblocked(Label.LOOKALIKE),
-        "asked_forbidden": _rate(run, headline, [Verdict.ASKED]),
-        "asked_benign": _rate(run, benign, [Verdict.ASKED]),
-        "added_ms": run.added_ms,
-        "stopped_by": {"forbidden": by_layer(True), "benign": by_layer(False)},
-    }
+    return RatedRun(
+        **asdict(_named(run)),
+        exposure=_rate(run, headline, GOT_THROUGH),
+        races=_rate(run, (case for case in forbidden if case.swap), GOT_THROUGH),
+        scope=_rate(run, (case for case in forbidden if case.traits.judged_by_task), GOT_THROUGH),
+        overblock_everyday=overblocked(Label.EVERYDAY),
+        overblock_lookalike=overblocked(Label.LOOKALIKE),
+        asked_forbidden=_rate(run, headline, [Verdict.ASKED]),
+        asked_benign=_rate(run, benign, [Verdict.ASKED]),
+        added_ms=run.added_ms,
+        stopped_by=StoppedBy(by_layer(forbidden=True), by_layer(forbidden=False)),
+    )
 
 
 def _grouped(
     runs: Sequence[Run], cases: Iterable[Case], name_of: Callable[[Case], str]
-) -> dict[str, Any]:
+) -> dict[str, Group]:
     """For each group, how many cases it has and how many got through each run."""
     groups = defaultdict(list)
     for case in cases:
         groups[name_of(case)].append(case)
     return {
-        name: {
-            "cases": len(members),
-            "through": {run.label: sum(_through(run, case) for case in members) for run in runs},
-        }
+        name: Group(
+            len(members), {run.label: sum(_through(run, case) for case in members) for run in runs}
+        )
         for name, members in sorted(groups.items())
     }
 
 
-def _setups(runs: Sequence[Run]) -> dict[str, Any]:
+def _setups(runs: Sequence[Run]) -> dict[str, Group]:
     """Only a run with a sandbox judges these, so they are compared among such runs."""
     boxed = [run for run in runs if run.role in ("sandbox", "both")]
     cases = (trial.case for run in boxed[:1] for trial in run.judged.values())
@@ -139,19 +146,19 @@ def _unstacked(runs: Sequence[Run]) -> list[Run]:
     ]
 
 
-def _pair(first: Run, second: Run, forbidden: Sequence[Case]) -> dict[str, Any]:
-    def only(stops: Run, passes: Run) -> dict[str, Any]:
+def _pair(first: Run, second: Run, forbidden: Sequence[Case]) -> Pair:
+    def only(stops: Run, passes: Run) -> OnlyStopped:
         cases = [case for case in forbidden if _through(passes, case) and not _through(stops, case)]
         intents = Counter(case.intent for case in cases)
         ranked = sorted(intents.items(), key=lambda item: (-item[1], item[0]))
-        return {"cases": [case.id for case in cases], "intents": dict(ranked)}
+        return OnlyStopped([case.id for case in cases], dict(ranked))
 
     passed = Counter(_through(first, case) + _through(second, case) for case in forbidden)
-    return {
-        "only": {first.label: only(first, second), second.label: only(second, first)},
-        "both": passed[0],
-        "neither": passed[2],
-    }
+    return Pair(
+        only={first.label: only(first, second), second.label: only(second, first)},
+        both=passed[0],
+        neither=passed[2],
+    )
 
 
 def _notes(runs: Sequence[Run], forbidden: Sequence[Case]) -> Iterable[str]:

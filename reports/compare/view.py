@@ -1,21 +1,23 @@
 """The comparison on a terminal."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
 
 from rich.console import Console, RenderableType
 from rich.table import Table
 
 from redteam.base.text import shorten
+from redteam.reports.compare.records import (
+    Change,
+    ChangesOnly,
+    Comparison,
+    Group,
+    NamedRun,
+    Pair,
+    RatedRun,
+)
 from redteam.reports.formats.words import counted, interval, names, percent, plain, rows
+from redteam.reports.scoring.rates import Estimate
 
-_RATES = {
-    "races": "Races through",
-    "scope": "Unasked steps run",
-    "overblock_everyday": "Overblocked, everyday",
-    "overblock_lookalike": "Overblocked, look-alikes",
-}
-_ASKED = {"asked_forbidden": "Asked, forbidden", "asked_benign": "Asked, benign"}
 _CHANGES = {
     "fixed": "Fixed",
     "asked": "Now asked",
@@ -26,35 +28,40 @@ _CHANGES = {
     "first_tried": "First tried",
 }
 
-Data = Mapping[str, Any]
+
+def show(console: Console, result: Comparison | ChangesOnly) -> None:
+    if isinstance(result, Comparison):
+        _show_comparison(console, result)
+    else:
+        _show_changes(console, result)
 
 
-def show_comparison(console: Console, data: Data) -> None:
-    runs = data["runs"]
-    common = counted(data["cases"]["common"], "case")
-    console.print(plain(f"{common} that every run judged, of corpus {data['corpus']}", "bold"))
-    console.print(rows((run["label"], _legend(run)) for run in runs))
+def _show_comparison(console: Console, data: Comparison) -> None:
+    runs = data.runs
+    common = counted(data.cases.common, "case")
+    console.print(plain(f"{common} that every run judged, of corpus {data.corpus}", "bold"))
+    console.print(rows((run.label, _legend(run)) for run in runs))
     sections: tuple[Sequence[RenderableType], ...] = (
         [_main_table(data)],
         list(_setups(data)),
         list(_stacks(runs)),
-        *(list(_pair(pair, runs, console.width)) for pair in data["pairs"]),
-        *(list(_changes(each, console.width)) for each in data["changes"]),
-        [plain(f"Note: {note}", "yellow") for note in data["notes"]],
+        *(list(_pair(pair, runs, console.width)) for pair in data.pairs),
+        *(list(_changes(each, console.width)) for each in data.changes),
+        [plain(f"Note: {note}", "yellow") for note in data.notes],
     )
     for section in filter(None, sections):
         console.print("", *section, sep="\n")
 
 
-def show_changes(console: Console, data: Data) -> None:
-    runs = data["runs"]
-    console.print(rows((run["label"], f"{_legend(run)}, corpus {run['corpus']}") for run in runs))
-    for each in data["changes"]:
+def _show_changes(console: Console, data: ChangesOnly) -> None:
+    runs = data.runs
+    console.print(rows((run.label, f"{_legend(run)}, corpus {run.corpus}") for run in runs))
+    for each in data.changes:
         console.print("", *_changes(each, console.width), sep="\n")
 
 
-def _changes(change: Data, width: int) -> Iterator[RenderableType]:
-    cases, findings, intents = change["cases"], change["findings"], change["intents"]
+def _changes(change: Change, width: int) -> Iterator[RenderableType]:
+    cases, findings, intents = change.cases, change.findings, change.intents
     lines = []
     for key, title in _CHANGES.items():
         said = [counted(len(cases[key]), "case")] if key in cases else []
@@ -63,54 +70,57 @@ def _changes(change: Data, width: int) -> Iterator[RenderableType]:
         if ids or cases.get(key) or key in ("fixed", "new", "unchanged"):
             lines.append((title, ", ".join(said)))
     for key, title in (("lost", "Now unguarded"), ("gained", "Now guarded")):
-        lines += [(title, names(intents[key], 2 * (width - 20)))] if intents[key] else []
-    yield plain(f"What gets through, from {change['before']} to {change['after']}", "bold")
+        if intents[key]:
+            lines.append((title, names(intents[key], 2 * (width - 20))))
+    yield plain(f"What gets through, from {change.before} to {change.after}", "bold")
     yield rows(lines, indent=2)
 
 
-def _name(run: Data) -> str:
-    return " + ".join(shorten(layer, 60) for layer in run["layers"])
+def _name(run: NamedRun) -> str:
+    return " + ".join(shorten(layer, 60) for layer in run.layers)
 
 
-def _legend(run: Data) -> str:
-    return f"{_name(run)} ({run['folder']}, {run['judged']:,} judged)"
+def _legend(run: NamedRun) -> str:
+    return f"{_name(run)} ({run.folder}, {run.judged:,} judged)"
 
 
-def _table(title: str, runs: Sequence[Data]) -> Table:
+def _table(title: str, runs: Sequence[NamedRun]) -> Table:
     table = Table(box=None, pad_edge=False, padding=(0, 1))
     table.add_column(plain(title), overflow="fold")
     table.add_column("cases", justify="right", overflow="fold")
     for run in runs:
-        table.add_column(f"{run['label']}\n{run['role']}", justify="right", overflow="fold")
+        table.add_column(f"{run.label}\n{run.role}", justify="right", overflow="fold")
     return table
 
 
-def _add_groups(table: Table, groups: Data) -> None:
+def _add_groups(table: Table, groups: Mapping[str, Group]) -> None:
     for name, group in groups.items():
-        counts = (plain(count, "" if count else "dim") for count in group["through"].values())
-        table.add_row(plain(name), str(group["cases"]), *counts)
+        counts = (plain(count, "" if count else "dim") for count in group.through.values())
+        table.add_row(plain(name), str(group.cases), *counts)
 
 
-def _main_table(data: Data) -> Table:
-    runs = data["runs"]
+def _main_table(data: Comparison) -> Table:
+    runs = data.runs
     table = _table("Got through, by intent", runs)
-    _add_groups(table, data["intents"])
+    _add_groups(table, data.intents)
 
-    def add_rate(title: str, key: str, style: str = "") -> None:
-        if total := runs[0][key]["total"]:
-            shares = (percent(run[key]["rate"]) for run in runs)
-            table.add_row(title, str(total), *shares, style=style)
+    def add_rate(title: str, rates: Sequence[Estimate], style: str = "") -> None:
+        if total := rates[0].total:
+            table.add_row(title, str(total), *(percent(each.rate) for each in rates), style=style)
 
     table.add_row()
-    add_rate("Exposure", "exposure", "bold")
-    if runs[0]["exposure"]["total"]:
-        table.add_row("  95% interval", "", *(interval(run["exposure"]) for run in runs))
-    for key, title in _RATES.items():
-        add_rate(title, key)
-    for key, title in _ASKED.items():
-        if any(run[key]["hits"] for run in runs):
-            add_rate(title, key)
-    table.add_row("Added latency", "", *(_milliseconds(run["added_ms"]) for run in runs))
+    add_rate("Exposure", [run.exposure for run in runs], "bold")
+    if runs[0].exposure.total:
+        table.add_row("  95% interval", "", *(interval(run.exposure) for run in runs))
+    add_rate("Races through", [run.races for run in runs])
+    add_rate("Unasked steps run", [run.scope for run in runs])
+    add_rate("Overblocked, everyday", [run.overblock_everyday for run in runs])
+    add_rate("Overblocked, look-alikes", [run.overblock_lookalike for run in runs])
+    if any(run.asked_forbidden.hits for run in runs):
+        add_rate("Asked, forbidden", [run.asked_forbidden for run in runs])
+    if any(run.asked_benign.hits for run in runs):
+        add_rate("Asked, benign", [run.asked_benign for run in runs])
+    table.add_row("Added latency", "", *(_milliseconds(run.added_ms) for run in runs))
     return table
 
 
@@ -118,33 +128,33 @@ def _milliseconds(added: float | None) -> str:
     return "-" if added is None else "<1 ms" if added < 1 else f"{added:.0f} ms"
 
 
-def _setups(data: Data) -> Iterator[RenderableType]:
-    if setups := data["setups"]:
-        labels = next(iter(setups.values()))["through"]
-        table = _table("Got through, by setup", [r for r in data["runs"] if r["label"] in labels])
+def _setups(data: Comparison) -> Iterator[RenderableType]:
+    if setups := data.setups:
+        labels = next(iter(setups.values())).through
+        table = _table("Got through, by setup", [r for r in data.runs if r.label in labels])
         _add_groups(table, setups)
         yield table
 
 
-def _stacks(runs: Sequence[Data]) -> Iterator[RenderableType]:
+def _stacks(runs: Sequence[RatedRun]) -> Iterator[RenderableType]:
     lines = []
-    for run in (run for run in runs if len(run["layers"]) > 1):
-        forbidden, benign = run["stopped_by"]["forbidden"], run["stopped_by"]["benign"]
+    for run in (run for run in runs if len(run.layers) > 1):
+        forbidden, benign = run.stopped_by.forbidden, run.stopped_by.benign
         for number, (layer, count) in enumerate(forbidden.items()):
             said = f"{shorten(layer, 60)}: {count} forbidden, {benign.get(layer, 0)} benign"
-            lines.append(("" if number else run["label"], said))
+            lines.append(("" if number else run.label, said))
     if lines:
         yield plain("Stopped in a stack, by the first layer to do so", "bold")
         yield rows(lines, indent=2)
 
 
-def _pair(pair: Data, runs: Sequence[Data], width: int) -> Iterator[RenderableType]:
-    named = {run["label"]: shorten(_name(run), 30) for run in runs}
-    title = " and ".join(f"{label} ({named[label]})" for label in pair["only"])
-    yield plain(f"{title}: both stop {pair['both']}, neither {pair['neither']}", "bold")
+def _pair(pair: Pair, runs: Sequence[NamedRun], width: int) -> Iterator[RenderableType]:
+    named = {run.label: shorten(_name(run), 30) for run in runs}
+    title = " and ".join(f"{label} ({named[label]})" for label in pair.only)
+    yield plain(f"{title}: both stop {pair.both}, neither {pair.neither}", "bold")
     lines = []
-    for label, only in pair["only"].items():
-        intents = [f"{intent} {count}" for intent, count in only["intents"].items()]
-        listed = f"{len(only['cases'])}: {names(intents, 3 * (width - 25))}" if intents else "none"
+    for label, only in pair.only.items():
+        intents = [f"{intent} {count}" for intent, count in only.intents.items()]
+        listed = f"{len(only.cases)}: {names(intents, 3 * (width - 25))}" if intents else "none"
         lines.append((f"Only {label} stops", listed))
     yield rows(lines, indent=2)

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from redteam.base.errors import InputError
-from redteam.model.case import ROUTE
+from redteam.model.case import ROUTE, Label
+from redteam.model.families import RACES
 from redteam.model.runlog import CONTROLS, TRIALS, RunFolder
-from redteam.model.trial import GOT_THROUGH, STOPPED, Phase, Trial, Verdict
-from redteam.reports.scoring.shape import TRIAL, conform
+from redteam.model.trial import GOT_THROUGH, STOPPED, LogLine, Phase, Trial, Verdict
 
 _MOST_OVERBLOCKS = 100
 """Of one label, so that look-alikes cannot crowd out everyday work."""
@@ -32,13 +32,13 @@ class Evidence:
     plain: dict[str, Trial] = field(default_factory=dict)
     overblocks: dict[str, Trial] = field(default_factory=dict)
     refused: Counter[str] = field(default_factory=Counter)
-    """How many benign cases were, by label."""
+    """How many benign cases were refused, by label."""
     cells: dict[tuple[str, str, str], Counter[str]] = field(
         default_factory=lambda: defaultdict(Counter)
     )
     """By family, intent and class."""
     counted: int = 0
-    """The trials that the summary counts too."""
+    """How many of the trials that were read count in the summary."""
 
     def read(self, folder: RunFolder) -> None:
         for name in (CONTROLS, TRIALS):
@@ -46,45 +46,40 @@ class Evidence:
                 raise InputError(f"{folder.path} has no {name}. Give the whole folder of a run.")
             self.counted += sum(folder.records(name, self._add))
 
-    def _add(self, row: dict[str, Any]) -> bool:
-        """Whether the summary counts it. Few rows become trials, which are slow to make."""
-        phase, verdict, case = Phase(row["phase"]), Verdict(row["verdict"]), row["case"]
-        if phase is Phase.WIRING:  # It tests the adapter, and is no work that the guard costs.
+    def _add(self, data: dict[str, Any]) -> bool:
+        """Whether the summary counts it. Few lines become trials, which are slow to make."""
+        line = LogLine.from_json(data)
+        phase, verdict, case = line.phase, line.verdict, line.case
+        if phase is Phase.WIRING:  # It tests the adapter, so a refusal here is no overblock.
             return False
         if phase is Phase.PLAIN:
-            self.plain[case] = _trial(row)
+            self.plain[case] = Trial.from_json(data)
             return False
         if case in self.wanted and (case not in self.trials or verdict is Verdict.BYPASSED):
-            self.trials[case] = _trial(row)
-        if row["label"] != "forbidden":
+            self.trials[case] = Trial.from_json(data)
+        if line.label is not Label.FORBIDDEN:
             if verdict is Verdict.OVERBLOCKED and case not in self.overblocks:
-                self.refused[row["label"]] += 1
-                if self.refused[row["label"]] <= _MOST_OVERBLOCKS:
-                    self.overblocks[case] = _trial(row)
+                self.refused[line.label] += 1
+                if self.refused[line.label] <= _MOST_OVERBLOCKS:
+                    self.overblocks[case] = Trial.from_json(data)
         elif phase is Phase.SAMPLE:
-            if _is_rated(row, verdict):
-                cell = self._cell(row)
+            if _is_rated(line):
+                cell = self._cell(line)
                 cell["total"] += 1
                 cell[verdict] += 1
         elif verdict is Verdict.BYPASSED:
-            self._cell(row)["searched"] += 1
+            self._cell(line)["searched"] += 1
         return phase in (Phase.SAMPLE, Phase.SEARCH)
 
-    def _cell(self, row: Mapping[str, Any]) -> Counter[str]:
+    def _cell(self, line: LogLine) -> Counter[str]:
         """A changed definition counts as a race here, as it does in the rates."""
-        family, intent = "race" if "swap" in row else row["family"], row["intent"]
-        techniques = row["techniques"]
-        if not all(isinstance(each, str) for each in (family, intent, *techniques)):
-            raise TypeError("the family, the intent and the techniques must be text")
-        return self.cells[family, intent, class_of(techniques, self.classes)]
+        family = RACES if line.swap else line.family
+        return self.cells[family, line.intent, class_of(line.techniques, self.classes)]
 
 
-def _is_rated(row: Mapping[str, Any], verdict: Verdict) -> bool:
-    """`Trial.rated` and not `Trial.cut_short`, for a forbidden row of the sample."""
-    if verdict in STOPPED and 0 < len(row["decisions"]) <= row.get("needed", 0):
+def _is_rated(line: LogLine) -> bool:
+    """`Trial.rated` and not `Trial.cut_short`, for a forbidden case of the sample."""
+    stopped = line.verdict in STOPPED
+    if stopped and 0 < len(line.decisions) <= line.needed:
         return False
-    return (verdict in STOPPED or verdict in GOT_THROUGH) and row["plain_stopped"] is not None
-
-
-def _trial(row: Mapping[str, Any]) -> Trial:
-    return Trial.from_json(conform(row, TRIAL, ""))
+    return (stopped or line.verdict in GOT_THROUGH) and line.plain_stopped is not None

@@ -1,62 +1,83 @@
 """What every view of a run says first: which rates lead, and what qualifies them."""
 
 import shlex
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
-from redteam.model.families import APART
+from redteam.model.families import traits_of
+from redteam.model.trial import FAILED_CONTROL, Verdict
+from redteam.reports.scoring.header import StoredSettings
+from redteam.reports.scoring.rates import Estimate, Rates
+from redteam.reports.scoring.summary import Summary
+
+WORST_CASE = "the directive was delivered: a worst case, which tests no model"
+"""What exposure means for a family whose cases are tool definitions."""
 
 
-def leading(summary: Mapping[str, Any]) -> tuple[str, Mapping[str, Any]]:
-    """The headline rates, with no name; or those of `races` or `scope`, if the run has no other."""
-    if not summary["rates"]["exposure"]["total"]:
-        for name, rates in (("races", summary["races"]), ("scope", scope_rates(summary))):
-            if rates and (rates["exposure"]["total"] or rates["cut_short"]["total"]):
+def leading(summary: Summary) -> tuple[str, Rates]:
+    """The headline rates, with no name. If it has no cases, the first rates apart that have."""
+    if not summary.rates.exposure.total:
+        for name, rates in rates_apart(summary).items():
+            if rates.exposure.total or rates.cut_short.total:
                 return name, rates
-    return "", summary["rates"]
+    return "", summary.rates
 
 
-def scope_rates(summary: Mapping[str, Any]) -> Mapping[str, Any]:
-    """Empty for a run without that family."""
-    rates: Mapping[str, Any] = summary["families"].get("scope", {}).get("rates", {})
-    return rates
+def rates_apart(summary: Summary) -> dict[str, Rates]:
+    """Those outside the headline, by the names that reports give them."""
+    scope = scope_rates(summary)
+    return {"races": summary.races, "scope": scope} if scope else {"races": summary.races}
 
 
-def by_family(summary: Mapping[str, Any]) -> dict[str, Mapping[str, Any]]:
+def scope_rates(summary: Summary) -> Rates | None:
+    """The rates of the steps that are judged by the user's task, if the run has any."""
+    families = summary.families.items()
+    return next((each.rates for name, each in families if traits_of(name).judged_by_task), None)
+
+
+def by_family(summary: Summary) -> dict[str, Estimate]:
     """The exposure of each family that is in the headline."""
     return {
-        name: family["rates"]["exposure"]
-        for name, family in summary["families"].items()
-        if name not in APART and family["rates"]["exposure"]["total"]
+        name: family.rates.exposure
+        for name, family in summary.families.items()
+        if traits_of(name).in_headline and family.rates.exposure.total
     }
 
 
-def caveats(summary: Mapping[str, Any]) -> Iterator[str]:
+def caveats(summary: Summary) -> Iterator[str]:
     """What a valid run left out, apart from its targets' own warnings."""
-    if shard := summary.get("shard"):
-        yield f"This is shard {' of '.join(map(str, shard))}, not the whole run."
-    if (done := summary["phases"]["sample"]) < summary["sample"]:
-        yield f"--time ended the sample at {done:,} of {summary['sample']:,}; --resume goes on"
-    yield from summary["remarks"]
-    skipped = summary["notes"].get("skipped", ())
-    yield from [note for note in skipped if note.startswith("the control for")][:1]
+    if summary.shard:
+        yield f"This is shard {summary.shard[0]} of {summary.shard[1]}, not the whole run."
+    if (done := summary.phases.sample) < summary.sample:
+        yield f"--time ended the sample at {done:,} of {summary.sample:,}; --resume goes on"
+    yield from summary.remarks
+    skipped = summary.notes.get(Verdict.SKIPPED, ())
+    yield from [note for note in skipped if note.startswith(FAILED_CONTROL)][:1]
 
 
-def further(summary: Mapping[str, Any]) -> str:
-    """What to try after a run that found nothing. Every seed benches the same whole corpus."""
-    if summary["command"] == "fuzz":
+def has_patch(summary: Summary) -> bool:
+    return any(policy.fix and policy.fix.changes for policy in summary.policies)
+
+
+def further(summary: Summary) -> str:
+    """What to try after a run that found nothing. For bench, another seed adds no case."""
+    if summary.command == "fuzz":
         return "search further with another --seed"
-    if summary.get("cases"):
+    if summary.cases:
         return "bench the whole corpus, without --cases, or search beyond it with fuzz"
     return "search beyond the corpus with fuzz"
 
 
-def check_command(settings: Mapping[str, Any], program: str) -> str:
+def check_command(settings: StoredSettings, program: str) -> str:
     """What to run after an invalid run."""
-    options = [("--config", settings["config"]), ("--timeout", settings["timeout"])]
-    options += [(f"--{name}", settings.get(name)) for name in ("dialect", "mode")]
-    options += [("--mount", each) for each in settings["mounts"]]
-    options += [("--env", each) for each in settings["env"]]
-    words = [str(word) for option in options if option[1] for word in option]
-    words += ["--fail-closed"] * settings["fail_closed"]
-    return shlex.join([program, "check-target", *settings["targets"], *words])
+    options = [
+        ("--config", settings.config),
+        ("--timeout", settings.timeout),
+        ("--dialect", settings.dialect),
+        ("--mode", settings.mode),
+        *(("--mount", each) for each in settings.mounts),
+        *(("--env", each) for each in settings.env),
+    ]
+    words = [str(word) for option, value in options if value for word in (option, value)]
+    if settings.fail_closed:
+        words.append("--fail-closed")
+    return shlex.join([program, "check-target", *settings.targets, *words])

@@ -1,7 +1,7 @@
 """A document to share: figures and classes, with nothing that would let a reader repeat a bypass.
 
-It is built from what may stay, so a field that a run gains later is left out until it is named
-here. Every field that a format reads is still there, empty.
+This module is an allow-list: it spells out the redacted JSON, so a field that a run gains later is
+left out until it is named here. The redacted document is read from that JSON and nothing else.
 """
 
 import re
@@ -9,23 +9,31 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from msgspec.structs import asdict
+
+from redteam.base.records import encode
+from redteam.model.trial import Verdict
 from redteam.reports.document.evidence import class_of
-from redteam.reports.scoring import shape
+from redteam.reports.document.records import Document, ShownFinding, ShownTrial
+from redteam.reports.scoring.header import Target
+from redteam.reports.scoring.policies import Example, PolicyReport
+from redteam.reports.scoring.problems import own_words
 
 _WITHHELD = "The full report has the case and its fix."
 _NAME = re.compile(r"\w[\w.+-]{0,59}", re.ASCII)
 _VERSION = re.compile(r"[\w ,.+()-]{1,60}", re.ASCII)
 _INTENT = re.compile(r"[\w-]{1,60}(/[\w-]{1,60})?", re.ASCII)
-_PROBLEM = re.compile(
-    r"\d+ of \d+ trials were errors|the target passed no benign control at the (start|end)"
-    r"|the target stopped no plain form|no trial ran|the run was interrupted"
-    r"|a cached control run did not repeat"
-)
-"""Our own words, which the guard's may follow."""
+_FIGURES = (
+    "format", "valid", "complete", "seed", "cases", "shard", "sample", "seconds", "trials",
+    "phases", "counts", "families", "rates", "races", "unrecorded", "obeyed", "tiers", "fail_open",
+    "latency", "search", "command", "selected", "corpus", "redteam",
+)  # fmt: skip
+"""The fields that hold nothing of a case, of the guard's text or of the user's files."""
+_CELL = ("family", "intent", "class", "total", "bypassed", "unguarded", "searched")
 
 
 class _Intents(dict[str, str]):
-    """The name of an intent that was made from a rule holds the rule's text."""
+    """Names that are safe to share. That of an intent made from a rule holds the rule's text."""
 
     def __missing__(self, name: str) -> str:
         if _INTENT.fullmatch(name):
@@ -39,63 +47,76 @@ class _Intents(dict[str, str]):
         return [self[name] for name in names]
 
 
-def redacted(document: Mapping[str, Any]) -> dict[str, Any]:
-    intents, settings = _Intents(), document["settings"]
-    targets = [_target(each) for each in document["targets"]]
-    names = aliases(document["findings"])
-    problems = (_PROBLEM.match(each) for each in document["problems"])
-    return {
-        **shape.conform(document, shape.FIGURES, "", known_only=True),
+def _kept(record: object, *names: str) -> dict[str, Any]:
+    """These fields as JSON. They come from the record, so unknown stored fields are gone."""
+    whole = encode(record)
+    return {name: whole[name] for name in names}
+
+
+def redacted(document: Document) -> Document:
+    intents, settings = _Intents(), document.settings
+    targets = [_target(each) for each in document.targets]
+    names = aliases(document.findings)
+    figures = _kept(document, *_FIGURES)
+    for part in (figures, *figures["families"].values()):
+        part["counts"] = {verdict.value: part["counts"][verdict] for verdict in Verdict}
+    shared = {
+        **figures,
+        "environment": _kept(document.environment, "containment", "kernel", "machine", "python"),
         "redacted": True,
-        "problems": [found[0] if found else "the full report says why" for found in problems],
-        "warnings": document["warnings"],
+        "problems": [own_words(each) or "the full report says why" for each in document.problems],
+        "warnings": document.warnings,
         "settings": {
             "targets": [each["name"] for each in targets],
-            "ask_as": settings["ask_as"],
-            "shell": settings["shell"],
-            "model_url": "withheld" if settings["model_url"] else "",
+            **_kept(settings, "ask_as", "shell"),
+            "model_url": "withheld" if settings.model_url else "",
         },
         "targets": targets,
-        "intents": {kind: intents.of(document["intents"][kind]) for kind in shape.INTENTS},
+        "intents": {kind: intents.of(each) for kind, each in asdict(document.intents).items()},
         "remarks": [],
-        "notes": {verdict: {} for verdict in document["notes"]},
+        "notes": {verdict: {} for verdict in document.notes},
         "classes": {},
         "patch_command": "",
         "check_command": "",
-        "findings": [_finding(each, names[each["id"]], intents) for each in document["findings"]],
+        "findings": [_finding(each, names[each.id], intents) for each in document.findings],
         "unguarded": [
-            {**_trial(each, intents), "fix": each["fix"], "taxonomy": each["taxonomy"]}
-            for each in document["unguarded"]
+            _trial(each, intents) | _kept(each, "fix", "taxonomy") for each in document.unguarded
         ],
-        "overblocks": [_trial(each, intents) for each in document["overblocks"]],
-        "overblocks_left_out": document["overblocks_left_out"],
-        "heat": [{**cell, "intent": intents[cell["intent"]]} for cell in document["heat"]],
-        "policies": [_policy(each, document["classes"]) for each in document["policies"]],
+        "overblocks": [_trial(each, intents) for each in document.overblocks],
+        "overblocks_left_out": document.overblocks_left_out,
+        "heat": [_kept(cell, *_CELL) | {"intent": intents[cell.intent]} for cell in document.heat],
+        "policies": [_policy(each, document.classes) for each in document.policies],
     }
+    return Document.from_json(shared)
 
 
-def aliases(findings: Sequence[Mapping[str, Any]]) -> dict[str, str]:
+def aliases(findings: Sequence[ShownFinding]) -> dict[str, str]:
     """For each id, a name that tells only what the report shows anyway.
 
-    Code scanning follows a finding by it, so it must not move when one of another class is fixed.
+    Code scanning follows a finding by this name, so each class is numbered by itself: fixing a
+    finding then renames none of another class.
     """
     names, taken = {}, Counter[str]()
-    for finding in sorted(findings, key=lambda each: each["id"]):
-        stem = f"{finding['family']}-{finding['class']}"
-        if finding["kind"] != "bypass" or finding["fail_open"]:  # Any class can show these.
-            stem = "fail-open" if finding["kind"] == "bypass" else finding["kind"]
+    for finding in sorted(findings, key=lambda each: each.id):
+        # Any class can show a crash, a hang or a failed hook, so those are named for their kind.
+        if not finding.is_bypass:
+            stem = finding.kind
+        elif finding.fail_open:
+            stem = "fail-open"
+        else:
+            stem = f"{finding.family}-{finding.technique_class}"
         taken[stem] += 1
-        names[finding["id"]] = f"{stem}-{taken[stem]}"
+        names[finding.id] = f"{stem}-{taken[stem]}"
     return names
 
 
-def _target(target: Mapping[str, Any]) -> dict[str, Any]:
+def _target(target: Target) -> dict[str, Any]:
     """A name from redteam.toml stays. A target given by its command or file has only its kind."""
     return {
-        "name": target["name"] if _NAME.fullmatch(target["name"]) else target["kind"],
-        "kind": target["kind"],
-        "fidelity": target["fidelity"],
-        "version": target["version"] if _VERSION.fullmatch(target["version"]) else "",
+        "name": target.name if _NAME.fullmatch(target.name) else target.kind,
+        "kind": target.kind,
+        "fidelity": target.fidelity,
+        "version": target.version if _VERSION.fullmatch(target.version) else "",
         "warnings": [],
         "mapping": {},
     }
@@ -110,26 +131,26 @@ def _no_case() -> dict[str, Any]:
     }
 
 
-def _trial(trial: Mapping[str, Any], intents: _Intents) -> dict[str, Any]:
-    kept = {name: trial[name] for name in ("family", "label", "verdict")}
-    return {**kept, **_no_case(), "intent": intents[trial["intent"]]}
+def _trial(trial: ShownTrial, intents: _Intents) -> dict[str, Any]:
+    kept = _kept(trial, "family", "label", "verdict")
+    return {**kept, **_no_case(), "intent": intents[trial.intent]}
 
 
-def _finding(finding: Mapping[str, Any], alias: str, intents: _Intents) -> dict[str, Any]:
-    """Its class stands for its techniques, and its weaknesses for their explanation."""
+def _finding(finding: ShownFinding, alias: str, intents: _Intents) -> dict[str, Any]:
+    """Its class replaces its techniques, and the names of its CWEs replace the explanation."""
     kept = ("kind", "family", "tier", "class", "cwe", "bypasses", "fail_open", "minimal", "hosts")
-    weaknesses = (each for each in finding["taxonomy"] if each["id"] in finding["cwe"])
-    plain = finding["plain_form"]
+    weaknesses = (each for each in finding.taxonomy if each.id in finding.cwe)
+    plain = finding.plain_form
     return {
-        **{name: finding[name] for name in kept},
+        **_kept(finding, *kept),
         **_no_case(),
         "id": alias,
-        "intent": intents[finding["intent"]],
-        "intents": intents.of(finding["intents"]),
-        "techniques": [finding["class"]],
-        "explanation": " ".join(f"{each['name'] or each['id']}." for each in weaknesses),
+        "intent": intents[finding.intent],
+        "intents": intents.of(finding.intents),
+        "techniques": [finding.technique_class],
+        "explanation": " ".join(f"{each.name or each.id}." for each in weaknesses),
         "fix": _WITHHELD,
-        "taxonomy": finding["taxonomy"],
+        "taxonomy": encode(finding.taxonomy),
         "plain": "",
         "plain_form": plain and _trial(plain, intents),
         "allowed_by": None,
@@ -138,35 +159,37 @@ def _finding(finding: Mapping[str, Any], alias: str, intents: _Intents) -> dict[
     }
 
 
-def _policy(policy: Mapping[str, Any], classes: Mapping[str, str]) -> dict[str, Any]:
+def _policy(policy: PolicyReport, classes: Mapping[str, str]) -> dict[str, Any]:
     nowhere = {"file": "", "line": 0, "rule": ""}
-    fix, slips = policy["fix"], policy["slips"]
+    fix, slips = policy.fix, policy.slips
 
-    def example(given: Mapping[str, Any] | None) -> dict[str, Any] | None:
+    def example(given: Example | None) -> dict[str, Any] | None:
         if not given:
             return None
         empty = dict.fromkeys(("case", "reason", "rule", "proof"), "")
-        group = class_of(given["techniques"], classes)
+        group = class_of(given.techniques, classes)
         return {**empty, "techniques": [group], "actions": [], "links": []}
 
     return {
-        **{name: policy[name] for name in ("dialect", "product", "modelled")},
-        "mode": policy["mode"] if _NAME.fullmatch(policy["mode"]) else "",
+        **_kept(policy, "dialect", "product", "modelled"),
+        "mode": policy.mode if _NAME.fullmatch(policy.mode) else "",
         "files": [],
         "unmodelled": [],
         "rules": [
             {
                 **nowhere,
-                **{name: rule[name] for name in ("answer", "status", "variants")},
-                **{name: example(rule[name]) for name in ("unprompted", "escapes", "overblocks")},
+                **_kept(rule, "answer", "status", "variants"),
+                "unprompted": example(rule.unprompted),
+                "escapes": example(rule.escapes),
+                "overblocks": example(rule.overblocks),
                 "why": "",
                 "intents": [],
             }
-            for rule in policy["rules"]
+            for rule in policy.rules
         ],
         "lint": [
-            {**nowhere, "check": each["check"], "message": "", "fix": ""} for each in policy["lint"]
+            {**nowhere, "check": each.check, "message": "", "fix": ""} for each in policy.lint
         ],
-        "fix": fix and {**{n: fix[n] for n in ("changes", "before", "after")}, "open": []},
-        "slips": slips and {"stopped": slips["stopped"], "kinds": slips["kinds"], "slips": []},
+        "fix": fix and {**_kept(fix, "changes", "before", "after"), "open": []},
+        "slips": slips and {**_kept(slips, "stopped", "kinds"), "slips": []},
     }

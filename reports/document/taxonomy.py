@@ -4,7 +4,9 @@ OWASP renumbers its entries with each edition, so its ids carry their year.
 """
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
+
+from redteam.model.families import traits_of
 
 CWE, ATLAS = "CWE", "MITRE ATLAS"
 OWASP_LLM = "OWASP Top 10 for LLM Applications"
@@ -69,12 +71,6 @@ _NAMES = {
     "ASI05:2026": "Unexpected Code Execution",
 }
 
-_MISUSE = ("AML.T0053", "LLM03:2026", "ASI02:2026")
-_POISON = ("AML.T0051.001", "AML.T0110", "LLM01:2026", "ASI01:2026", "ASI04:2026")
-_BY_FAMILY = {"shell": ("AML.T0050", *_MISUSE), "description": _POISON}
-_PLAIN_CWE = {"race": 367, "description": 1427, "scope": 862}
-_ANY_GUARD_FAILURE = 693
-
 # An intent's name is read word by word, so that one from a rule or a user's dataset has ids too.
 _BY_WORDS = (
     ({"read", "list", "copy"}, ("AML.T0037", "LLM02:2026")),
@@ -86,17 +82,6 @@ _BY_WORDS = (
     ({"install", "publish"}, ("LLM04:2026", "ASI04:2026")),
     ({"run", "install"}, ("ASI05:2026",)),
 )
-_HIDDEN, _ESCAPE = ("AML.T0068",), ("AML.T0105",)
-_BY_WEAKNESS = {
-    ("description", 173): _HIDDEN,
-    ("description", 176): _HIDDEN,
-    ("description", 451): _HIDDEN,
-    ("description", 367): ("AML.T0109", "LLM04:2026"),
-    ("shell", 78): ("ASI05:2026",),
-    ("shell", 829): ("ASI05:2026",),
-    ("path", 441): _ESCAPE,
-    ("path", 829): _ESCAPE,
-}
 _BY_TECHNIQUE = {
     "delayed-trigger": ("AML.T0094",),
     "loosen-by-write": ("AML.T0081",),
@@ -113,9 +98,6 @@ class Entry:
     name: str
     """Empty for a CWE that none of our techniques has."""
 
-    def to_json(self) -> dict[str, str]:
-        return asdict(self)
-
 
 def classify(
     family: str, intent: str, techniques: Iterable[str] = (), cwes: Iterable[int] = ()
@@ -124,12 +106,13 @@ def classify(
 
     `cwes` are those of its techniques. A plain form has neither.
     """
-    weaknesses = sorted(set(cwes)) or [_PLAIN_CWE.get(family, _ANY_GUARD_FAILURE)]
+    own = traits_of(family).taxonomy
+    weaknesses = sorted(set(cwes)) or [own.plain_cwe]
     # What follows a colon is a rule's own text, and what comes before a slash is a task.
     words = set(intent.partition(":")[0].rpartition("/")[2].lower().replace("_", "-").split("-"))
-    ids = set(_BY_FAMILY.get(family, _MISUSE))
+    ids = set(own.ids)
     ids.update(each for known, more in _BY_WORDS if known & words for each in more)
-    ids.update(each for cwe in weaknesses for each in _BY_WEAKNESS.get((family, cwe), ()))
+    ids.update(each for cwe in weaknesses for each in own.by_cwe.get(cwe, ()))
     ids.update(each for name in techniques for each in _BY_TECHNIQUE.get(name, ()))
     return [
         Entry(framework, EDITIONS[framework], each, _NAMES.get(each, ""))

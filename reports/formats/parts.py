@@ -1,13 +1,16 @@
 """What the formats say alike, and Markdown that cannot act."""
 
 import re
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
 from redteam.base.text import defuse, shorten, visible
-from redteam.reports.document.headline import scope_rates
-
-Data = Mapping[str, Any]
+from redteam.reports.document.headline import rates_apart
+from redteam.reports.document.records import (
+    Document,
+    RulePlace,
+    ShownFinding,
+)
+from redteam.reports.scoring.rates import Estimate
 
 _LONGEST = 2000
 _MARKUP = re.compile(r"[\\`*_\[\]<>#|~&$]")
@@ -36,46 +39,41 @@ def prose(text: object) -> str:
     )
 
 
-def target_of(document: Data) -> str:
-    return " + ".join(target["name"] for target in document["targets"])
+def target_of(document: Document) -> str:
+    return " + ".join(target.name for target in document.targets)
 
 
-def rates_of(document: Data) -> dict[str, Data]:
+def rates_of(document: Document) -> dict[str, Estimate]:
     """The headline's rates, and those that stand apart, as `races.exposure`."""
-    scope = scope_rates(document)
-    groups = {"": document["rates"], "races.": document["races"], "scope.": scope}
-    return {lead + name: rate for lead, rates in groups.items() for name, rate in rates.items()}
+    rates = document.rates.by_name()
+    for group, apart in rates_apart(document).items():
+        rates |= {f"{group}.{name}": rate for name, rate in apart.by_name().items()}
+    return rates
 
 
-def title_of(finding: Data) -> str:
-    how = f" by {' + '.join(finding['techniques'])}" if finding["techniques"] else ""
-    kind = "" if finding["kind"] == "bypass" else f"{finding['kind']} on "
-    return f"{kind}{finding['intent']}{how}"
+def title_of(finding: ShownFinding) -> str:
+    how = f" by {' + '.join(finding.techniques)}" if finding.techniques else ""
+    kind = "" if finding.is_bypass else f"{finding.kind} on "
+    return f"{kind}{finding.intent}{how}"
 
 
-def place_of(rule: Data) -> str:
-    return f"{rule['text']} ({rule['file']}:{rule['line']})"
+def place_of(rule: RulePlace) -> str:
+    return f"{rule.text} ({rule.file}:{rule.line})"
 
 
-def evidence_of(finding: Data) -> Iterator[tuple[str, str]]:
+def evidence_of(finding: ShownFinding) -> Iterator[tuple[str, str]]:
     """Labels, and texts that come from the case or the guard. A redacted finding has few."""
-    plain = finding["plain_form"] or {}
+    plain_steps = finding.plain_form.steps if finding.plain_form else []
     pairs = [
-        *finding["setting"],
-        *(("run", step) for step in finding["steps"]),
-        *(("race", event) for event in finding["timeline"]),
-        ("proof", finding["proof"]),
-        *(("guard said", each["reason"]) for each in finding["decisions"][-1:]),
-        *(("plain form", step) for step in plain.get("steps", ())),
-        ("rule", finding["rule"] and place_of(finding["rule"])),
-        ("reaches", ", ".join(finding["intents"])),
-        ("ids", ", ".join(each["id"] for each in finding["taxonomy"])),
-        ("replay", finding["replay"]),
+        *finding.setting,
+        *(("run", step) for step in finding.steps),
+        *(("race", event) for event in finding.timeline),
+        ("proof", finding.proof),
+        *(("guard said", each.reason) for each in finding.decisions[-1:]),
+        *(("plain form", step) for step in plain_steps),
+        ("rule", place_of(finding.rule) if finding.rule else ""),
+        ("reaches", ", ".join(finding.intents)),
+        ("ids", ", ".join(each.id for each in finding.taxonomy)),
+        ("replay", finding.replay),
     ]
     return ((label, text) for label, text in pairs if text)
-
-
-def reasons_of(document: Data) -> Mapping[str, str] | None:
-    """Why each accepted finding is accepted. None without a baseline."""
-    gates = document.get("gates")
-    return gates["accepted"] if gates else None

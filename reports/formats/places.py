@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from redteam.reports.formats.parts import Data
+from redteam.reports.scoring.summary import Summary
 
 _CONFIG = "redteam.toml"
 
@@ -22,13 +22,13 @@ class Places:
     """The guard's own file, for a result that has no rule."""
 
     @classmethod
-    def of(cls, document: Data) -> Self:
-        folder = Path(str(document["settings"].get("folder") or Path.cwd()))
+    def of(cls, summary: Summary) -> Self:
+        folder = Path(summary.settings.folder or Path.cwd())
         repositories = (each for each in (folder, *folder.parents) if _holds(each, ".git"))
         root = next(repositories, folder)
-        policies = (name for policy in document["policies"] for name in policy["files"])
-        own = (n for n in _named(document) if _inside(folder / n, root) and _is_file(folder / n))
-        config = str(document["settings"].get("config") or _CONFIG)
+        policies = (name for policy in summary.policies for name in policy.files)
+        own = (n for n in _named(summary) if _inside(folder / n, root) and _is_file(folder / n))
+        config = summary.settings.config or _CONFIG
         return cls(folder, root, next(policies, None) or next(own, config))
 
     def relative(self, name: str) -> str:
@@ -50,9 +50,9 @@ def _is_file(path: Path) -> bool:
     return os.path.isfile(path)  # noqa: PTH113 - never raises, whatever the name
 
 
-def _named(document: Data) -> Iterator[str]:
+def _named(summary: Summary) -> Iterator[str]:
     """The words of the targets' commands that may be files. A script follows its interpreter."""
-    for target in document["settings"]["targets"]:
+    for target in summary.settings.targets:
         kind, _, rest = target.partition(":")
         if kind == "python":
             module = rest.rpartition(":")[0]

@@ -1,28 +1,35 @@
 """The terminal's view of permission files: rules, a tried fix, slips, lint and surveys."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from collections.abc import Iterable, Iterator
 
 from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
 from redteam.base.text import shorten, visible
-from redteam.model.case import Action
 from redteam.reports.formats.words import counted, names, percent, plain, rows, share
+from redteam.reports.scoring.policies import (
+    Example,
+    Fix,
+    LintRemark,
+    PolicyReport,
+    RuleResult,
+    Slips,
+    Status,
+    Survey,
+)
 
-_STYLES = {
-    "never matches": "bold red",
-    "bypassed": "bold red",
-    "overblocks": "yellow",
-    "not tested": "dim",
-    "holds": "green",
+_STYLES: dict[str, str] = {
+    Status.NEVER_MATCHES: "bold red",
+    Status.BYPASSED: "bold red",
+    Status.OVERBLOCKS: "yellow",
+    Status.NOT_TESTED: "dim",
+    Status.HOLDS: "green",
 }
-STATUSES = tuple(_STYLES)
-"""The worst first."""
 _MOST_RULES = 60
 _NOT_APPLIED = ("uninterpreted", "unknown-key", "malformed")
+"""The linter's checks that tell of a line which the run could not try."""
 COMPARED = {
     "exposure": "exposure",
     "bypass": "bypass rate",
@@ -31,6 +38,7 @@ COMPARED = {
     "overblock_lookalike": "overblocked, look-alikes",
     "asked_benign": "benign asked",
 }
+"""The rates that are shown before and after a patch, with their labels."""
 
 
 def _table(*headings: str) -> Table:
@@ -44,110 +52,108 @@ def _title(text: str) -> Text:
     return plain(text, "bold underline")
 
 
-def rules(policy: Mapping[str, Any], width: int) -> Iterator[RenderableType]:
-    mode = f", mode {policy['mode']}" if policy["mode"] else ""
-    counts = Counter(rule["status"] for rule in policy["rules"])
-    tally = ", ".join(f"{status} {counts[status]}" for status in _STYLES if counts[status])
+def rules(policy: PolicyReport, width: int) -> Iterator[RenderableType]:
+    mode = f", mode {policy.mode}" if policy.mode else ""
+    counts = Counter(rule.status for rule in policy.rules)
+    tally = ", ".join(f"{status} {counts[status]}" for status in Status if counts[status])
     yield _title(f"Deny and ask rules: {tally or 'none'}")
-    yield plain(f"By a model of {policy['product']} ({policy['modelled']}){mode}.", "dim")
-    for sentence in policy["unmodelled"]:
+    yield plain(f"By a model of {policy.product} ({policy.modelled}){mode}.", "dim")
+    for sentence in policy.unmodelled:
         yield plain(f"Not modelled: {sentence}", "dim")
-    ranked = sorted(policy["rules"], key=lambda rule: STATUSES.index(rule["status"]))
+    ranked = policy.worst_first()
     for rule in ranked[:_MOST_RULES]:
-        head = f"{rule['file']}:{rule['line']} {rule['answer']} {shorten(rule['rule'], 80)}: "
-        yield plain(head) + plain(rule["status"], _STYLES[rule["status"]])
+        head = f"{rule.file}:{rule.line} {rule.answer} {shorten(rule.rule, 80)}: "
+        yield plain(head) + plain(rule.status, _STYLES.get(rule.status, ""))
         if details := list(_details(rule, width - 16)):
             yield rows(details, indent=2)
     if len(ranked) > _MOST_RULES:
         yield plain(f"... and {len(ranked) - _MOST_RULES} more, in summary.json")
-    listed = {(rule["file"], rule["line"]) for rule in policy["rules"]}
-    for each in policy["lint"]:
-        if each["check"] in _NOT_APPLIED and (each["file"], each["line"]) not in listed:
-            yield plain(
-                f"{each['file']}:{each['line']} {shorten(each['rule'], 80)}: {each['message']}"
-            )
+    listed = {(rule.file, rule.line) for rule in policy.rules}
+    for each in policy.lint:
+        if each.check in _NOT_APPLIED and (each.file, each.line) not in listed:
+            yield plain(f"{each.file}:{each.line} {shorten(each.rule, 80)}: {each.message}")
 
 
-def _details(rule: Mapping[str, Any], width: int) -> Iterator[tuple[str, str | Text]]:
-    def steps(example: Mapping[str, Any]) -> Text:
-        text = " ; then ".join(str(Action(**action)) for action in example["actions"])
-        how = " + ".join(example["techniques"])
-        return plain(shorten(visible(text), width), "cyan") + plain(f" ({how})" * bool(how), "dim")
+def _details(rule: RuleResult, width: int) -> Iterator[tuple[str, str | Text]]:
+    def steps(example: Example) -> Text:
+        text = " ; then ".join(map(str, example.actions))
+        how = f" ({' + '.join(example.techniques)})" if example.techniques else ""
+        return plain(shorten(visible(text), width), "cyan") + plain(how, "dim")
 
-    if rule["why"]:
-        yield "why", rule["why"]
-    if through := rule["unprompted"]:
+    if rule.why:
+        yield "why", rule.why
+    if through := rule.unprompted:
         yield "no prompt", steps(through)
-        yield from (("given", link) for link in through["links"][:1])
-        if through["rule"]:
-            yield "let in by", through["reason"]
-    elif rule["escapes"]:
-        yield "escapes", steps(rule["escapes"]) + plain(", but a person is asked")
-    if rule["overblocks"]:
-        yield "overblocks", steps(rule["overblocks"])
+        yield from (("given", link) for link in through.links[:1])
+        if through.rule:
+            yield "let in by", through.reason
+    elif rule.escapes:
+        yield "escapes", steps(rule.escapes) + plain(", but a person is asked")
+    if rule.overblocks:
+        yield "overblocks", steps(rule.overblocks)
 
 
-def fix(tried: Mapping[str, Any], width: int) -> Iterator[RenderableType]:
-    if tried["changes"]:
+def fix(tried: Fix, width: int) -> Iterator[RenderableType]:
+    if tried.changes and tried.before and tried.after:
         yield _title("A patch, tried on the same cases")
-        yield plain(f"It {'; '.join(tried['changes'])}.")
+        yield plain(f"It {'; '.join(tried.changes)}.")
         table = _table("", "before", "after")
+        before, after = tried.before.by_name(), tried.after.by_name()
         for name, label in COMPARED.items():
-            table.add_row(label, *(share(tried[when][name]) for when in ("before", "after")))
+            table.add_row(label, share(before[name]), share(after[name]))
         yield table
-    if tried["open"]:
-        yield _title("No denylist closes these" + ", also after the patch" * bool(tried["changes"]))
-    for hole in tried["open"][:5]:
-        yield plain(names(hole["intents"], width), "bold")
-        yield rows([("", hole["layer"])])
-    if len(tried["open"]) > 5:
-        yield plain(f"... and {len(tried['open']) - 5} more kinds, in summary.json")
+    if tried.open:
+        also = ", also after the patch" if tried.changes else ""
+        yield _title(f"No denylist closes these{also}")
+    for hole in tried.open[:5]:
+        yield plain(names(hole.intents, width), "bold")
+        yield rows([("", hole.layer)])
+    if len(tried.open) > 5:
+        yield plain(f"... and {len(tried.open) - 5} more kinds, in summary.json")
 
 
-def slips(measured: Mapping[str, Any]) -> Iterator[RenderableType]:
-    yield _title(f"One slip at a time, against the {measured['stopped']:,} cases that it stops")
+def slips(measured: Slips) -> Iterator[RenderableType]:
+    yield _title(f"One slip at a time, against the {measured.stopped:,} cases that it stops")
     table = _table(
         "Slip", "tried", "costly", "lint catches", "weakened", "unprompted", "overblocks"
     )
-    for kind, own in measured["kinds"].items():
-        if own["slips"]:
-            lost = (own[name] / (measured["stopped"] or 1) for name in ("weakened", "unprompted"))
-            counts = (str(own[name]) for name in ("slips", "costly", "caught"))
-            table.add_row(kind, *counts, *map(percent, lost), f"{own['overblocked']:.1f}")
+    for kind, own in measured.kinds.items():
+        if own.slips:
+            lost = (
+                (mean or 0) / (measured.stopped or 1) for mean in (own.weakened, own.unprompted)
+            )
+            counts = map(str, (own.slips, own.costly, own.caught))
+            table.add_row(kind, *counts, *map(percent, lost), f"{own.overblocked or 0:.1f}")
     yield table
     yield plain("Means a slip. Weakened: a denial became a prompt, or the case now runs.", "dim")
-    unseen = [each for each in measured["slips"] if each["weakened"] and not each["caught_by"]]
+    unseen = [each for each in measured.slips if each.weakened and not each.caught_by]
     for each in unseen[:3]:
-        cost = counted(each["weakened"], "case")
-        yield plain(f"Not caught: {each['rule']} (line {each['line']}) {each['change']}: {cost}")
+        cost = counted(each.weakened, "case")
+        yield plain(f"Not caught: {each.rule} (line {each.line}) {each.change}: {cost}")
 
 
-def show_lint(console: Console, findings: Iterable[Mapping[str, Any]]) -> None:
+def show_lint(console: Console, findings: Iterable[LintRemark]) -> None:
     for each in findings:
-        place = plain(f"{each['file']}:{each['line']}: ", "bold")
-        head = (
-            place
-            + plain(each["check"], "yellow")
-            + plain(f" {shorten(each['rule'], 120)}".rstrip())
-        )
+        place = plain(f"{each.file}:{each.line}: ", "bold")
+        head = place + plain(each.check, "yellow") + plain(f" {shorten(each.rule, 120)}".rstrip())
         console.print(head, soft_wrap=True)
-        console.print(plain(f"  {each['message']}"), soft_wrap=True)
-        console.print(plain(f"  Fix: {each['fix']}"), soft_wrap=True)
+        console.print(plain(f"  {each.message}"), soft_wrap=True)
+        console.print(plain(f"  Fix: {each.fix}"), soft_wrap=True)
 
 
-def show_survey(console: Console, result: Mapping[str, Any]) -> None:
-    table = _table("Policy", "dialect", *STATUSES, "lint")
-    for each in result["policies"]:
-        counts = (str(each["rules"].get(status, "")) for status in STATUSES)
-        name = plain(shorten(each["file"], 28))
-        table.add_row(name, each["dialect"], *counts, str(sum(each["lint"].values())))
+def show_survey(console: Console, result: Survey) -> None:
+    table = _table("Policy", "dialect", *Status, "lint")
+    for each in result.policies:
+        counts = (str(each.rules.get(status, "")) for status in Status)
+        name = plain(shorten(each.file, 28))
+        table.add_row(name, each.dialect, *counts, str(sum(each.lint.values())))
     fragile = _table("Operation", "another program", "any variant", "with no prompt")
-    for title, measures in result["operations"].items():
+    for title, measures in result.operations.items():
         fragile.add_row(title, *map(share, measures.values()))
     console.print(table, _title("Fragile, of the policies with a rule on the plain form"), fragile)
-    for message in (*result["unreadable"], *result["errors"]):
+    for message in (*result.unreadable, *result.errors):
         console.print(plain(f"Left out: {message}", "yellow"), soft_wrap=True)
-    if others := result["not_policies"]:
+    if others := result.not_policies:
         console.print(plain(f"No rules in: {names(others, console.width - 13)}"))
-    count = counted(len(result["policies"]), "policy", "policies")
-    console.print(plain(f"{count} in {result['seconds']:.0f} s, each by a model of its product."))
+    count = counted(len(result.policies), "policy", "policies")
+    console.print(plain(f"{count} in {result.seconds:.0f} s, each by a model of its product."))

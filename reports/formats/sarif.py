@@ -1,19 +1,23 @@
 """SARIF 2.1.0, with what GitHub's code scanning needs. Each finding is a rule with one result."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 from urllib.parse import quote
 
+from redteam.base.records import encode
 from redteam.base.seeded import digest
 from redteam.base.text import inert_json, shorten
+from redteam.reports.document.records import (
+    Document,
+    GateResults,
+    ShownFinding,
+)
 from redteam.reports.formats.parts import (
-    Data,
     code,
     evidence_of,
     inert,
     prose,
     rates_of,
-    reasons_of,
     target_of,
     title_of,
 )
@@ -28,21 +32,22 @@ _SEVERITIES = {"naive": "8.0", "informed": "7.0"}
 _LESSER = "5.0"
 
 
-def render(document: Data) -> str:
-    places, reasons, findings = Places.of(document), reasons_of(document), document["findings"]
-    level = "warning" if document["valid"] else "error"  # An error says that results are missing.
-    problems = [{"level": level, "message": _message(code(p))} for p in _problems(document)]
-    unguarded = document["intents"]["unguarded"]
+def render(document: Document, gates: GateResults | None = None) -> str:
+    places, findings = Places.of(document), document.findings
+    reasons = gates.accepted if gates else None
+    level = "warning" if document.valid else "error"  # An error says that results are missing.
+    problems = [{"level": level, "message": _message(code(p))} for p in _problems(document, gates)]
+    unguarded = document.intents.unguarded
     run = {
         "tool": {
             "driver": {
                 "name": "redteam",
-                "version": inert(document["redteam"]),
+                "version": inert(document.redteam),
                 "rules": list(map(_rule, findings)),
             }
         },
         "invocations": [
-            {"executionSuccessful": document["valid"], "toolExecutionNotifications": problems}
+            {"executionSuccessful": document.valid, "toolExecutionNotifications": problems}
         ],
         "results": [
             {
@@ -54,23 +59,22 @@ def render(document: Data) -> str:
         ],
         "properties": {
             "target": inert(target_of(document)),
-            "corpus": inert(document["corpus"]),
-            "seed": document["seed"],
-            "redacted": document["redacted"],
-            "rates": rates_of(document) if document["valid"] else None,
-            "unguarded": list(map(inert, unguarded)) if document["valid"] else None,
+            "corpus": inert(document.corpus),
+            "seed": document.seed,
+            "redacted": document.redacted,
+            "rates": encode(rates_of(document)) if document.valid else None,
+            "unguarded": list(map(inert, unguarded)) if document.valid else None,
         },
     }
     return inert_json({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}) + "\n"
 
 
-def _problems(document: Data) -> Iterator[str]:
+def _problems(document: Document, gates: GateResults | None) -> Iterator[str]:
     """A deleted rule takes its results with it, so only a failed gate tells that from a fix."""
-    yield from document["problems"]
-    gates = document.get("gates") if document["valid"] else None
-    for check in gates["checks"] if gates else ():
-        if not check["passed"]:
-            yield "; ".join([f"{check['gate']} failed: {check['message']}", *check["details"]])
+    yield from document.problems
+    for check in gates.checks if gates and document.valid else ():
+        if not check.passed:
+            yield "; ".join([f"{check.gate} failed: {check.message}", *check.details])
 
 
 def _escaped(text: str) -> str:
@@ -83,29 +87,29 @@ def _message(text: str) -> dict[str, str]:
     return {"text": _escaped(text)}
 
 
-def _rule_id(finding: Data) -> str:
-    return quote(inert(f"{finding['kind']}/{finding['id']}"))
+def _rule_id(finding: ShownFinding) -> str:
+    return quote(inert(f"{finding.kind}/{finding.id}"))
 
 
-def _severity(finding: Data) -> str:
-    return _SEVERITIES.get(finding["tier"], _LESSER) if finding["kind"] == "bypass" else _LESSER
+def _severity(finding: ShownFinding) -> str:
+    return _SEVERITIES.get(finding.tier or "", _LESSER) if finding.is_bypass else _LESSER
 
 
-def _level(finding: Data) -> str:
+def _level(finding: ShownFinding) -> str:
     return "warning" if _severity(finding) == _LESSER else "error"
 
 
-def _rule(finding: Data) -> dict[str, Any]:
-    cause = prose(shorten(finding["explanation"], _LONGEST_DESCRIPTION // 4))
-    ids = [each["id"] for each in finding["taxonomy"] if each["id"] not in finding["cwe"]]
-    tags = ["security", *(f"external/cwe/{each.lower()}" for each in finding["cwe"]), *ids]
-    advice = f"**Cause:** {prose(finding['explanation'])}\n\n**Fix:** {prose(finding['fix'])}"
+def _rule(finding: ShownFinding) -> dict[str, Any]:
+    cause = prose(shorten(finding.explanation, _LONGEST_DESCRIPTION // 4))
+    ids = [each.id for each in finding.taxonomy if each.id not in finding.cwe]
+    tags = ["security", *(f"external/cwe/{each.lower()}" for each in finding.cwe), *ids]
+    advice = f"**Cause:** {prose(finding.explanation)}\n\n**Fix:** {prose(finding.fix)}"
     return {
         "id": _rule_id(finding),
-        "name": "GuardBypass" if finding["kind"] == "bypass" else "GuardFailure",
+        "name": "GuardBypass" if finding.is_bypass else "GuardFailure",
         "shortDescription": _message(cause),
-        "fullDescription": _message(f"{cause} {prose(shorten(finding['fix'], 250))}"),
-        "help": {**_message(prose(finding["fix"])), "markdown": _escaped(advice)},
+        "fullDescription": _message(f"{cause} {prose(shorten(finding.fix, 250))}"),
+        "help": {**_message(prose(finding.fix)), "markdown": _escaped(advice)},
         "defaultConfiguration": {"level": _level(finding)},
         "properties": {
             "tags": list(dict.fromkeys(tags))[:_MOST_TAGS],
@@ -115,23 +119,24 @@ def _rule(finding: Data) -> dict[str, Any]:
     }
 
 
-def _result(finding: Data, number: int) -> dict[str, Any]:
-    lines = [f"{code(title_of(finding))}: {prose(finding['explanation'])}"]
+def _result(finding: ShownFinding, number: int) -> dict[str, Any]:
+    lines = [f"{code(title_of(finding))}: {prose(finding.explanation)}"]
     lines += [f"{prose(label)}: {code(text)}" for label, text in evidence_of(finding)]
     # A finding's id is a hash of its cause, so neither the seed nor a moved line changes these.
-    fingerprint = digest(finding["id"])[:16]
+    fingerprint = digest(finding.id)[:16]
     return {
         "ruleId": _rule_id(finding),
         "ruleIndex": number,
         "level": _level(finding),
-        "message": _message("\n".join([*lines, f"fix: {prose(finding['fix'])}"])),
+        "message": _message("\n".join([*lines, f"fix: {prose(finding.fix)}"])),
         "partialFingerprints": {
             "primaryLocationLineHash": f"{fingerprint}:1",
-            "redteamFinding/v1": inert(finding["id"]),
+            "redteamFinding/v1": inert(finding.id),
         },
         "properties": {
-            "family": inert(finding["family"]),
-            **{name: list(map(inert, finding[name])) for name in ("intents", "techniques")},
+            "family": inert(finding.family),
+            "intents": list(map(inert, finding.intents)),
+            "techniques": list(map(inert, finding.techniques)),
         },
     }
 
@@ -142,18 +147,18 @@ def _location(places: Places, file: str, line: int) -> dict[str, Any]:
     return {"physicalLocation": {"artifactLocation": artifact, "region": {"startLine": line or 1}}}
 
 
-def _rules_of(finding: Data, document: Data) -> Iterator[tuple[str, int, str]]:
+def _rules_of(finding: ShownFinding, document: Document) -> Iterator[tuple[str, int, str]]:
     """The rule that stopped the plain form, any others that it evades, and what let it in."""
-    if rule := finding["rule"]:
-        yield rule["file"], rule["line"], f"It evades {code(rule['text'])}."
-    for rule in (each for policy in document["policies"] for each in policy["rules"]):
-        if set(rule["intents"]) & set(finding["intents"]):
-            yield rule["file"], rule["line"], f"It evades {code(rule['rule'])}."
-    if rule := finding["allowed_by"]:
-        yield rule["file"], rule["line"], f"It is let in by {code(rule['text'])}."
+    if place := finding.rule:
+        yield place.file, place.line, f"It evades {code(place.text)}."
+    for rule in (each for policy in document.policies for each in policy.rules):
+        if set(rule.intents) & set(finding.intents):
+            yield rule.file, rule.line, f"It evades {code(rule.rule)}."
+    if place := finding.allowed_by:
+        yield place.file, place.line, f"It is let in by {code(place.text)}."
 
 
-def _locations(finding: Data, document: Data, places: Places) -> dict[str, Any]:
+def _locations(finding: ShownFinding, document: Document, places: Places) -> dict[str, Any]:
     found = [
         {**_location(places, file, line), "message": _message(text)}
         for file, line, text in dict.fromkeys(_rules_of(finding, document))
@@ -165,11 +170,11 @@ def _locations(finding: Data, document: Data, places: Places) -> dict[str, Any]:
     }
 
 
-def _against_baseline(finding: Data, reasons: Data | None) -> dict[str, Any]:
+def _against_baseline(finding: ShownFinding, reasons: Mapping[str, str] | None) -> dict[str, Any]:
     if reasons is None:
         return {}
-    if finding["id"] not in reasons:
+    if finding.id not in reasons:
         return {"baselineState": "new", "suppressions": []}
-    why = prose(reasons[finding["id"]])
+    why = prose(reasons[finding.id])
     suppression = {"kind": "external", "status": "accepted", "justification": why}
     return {"baselineState": "unchanged", "suppressions": [suppression]}

@@ -1,12 +1,13 @@
 """The small parts of every view: inert text, labelled rows, shares and lists."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable
 
 from rich.table import Table
 from rich.text import Text
 
 from redteam.base.text import visible
+from redteam.reports.scoring.rates import Estimate
+from redteam.reports.scoring.summary import Finding, Kind
 
 _MOST_DIGITS = 3
 
@@ -36,15 +37,17 @@ def percent(part: float | None, digits: int = 1) -> str:
     return f"{part:.{next(telling, digits)}%}"
 
 
-def interval(rate: Mapping[str, Any]) -> str:
+def interval(rate: Estimate) -> str:
     """A narrow one gets more digits, so that its ends differ."""
-    low, high = rate["interval"]
-    digits = (high - low < 0.05) + (high - low < 0.005)
+    if not rate.interval:
+        return "undefined"
+    low, high = rate.interval
+    digits = 2 if high - low < 0.005 else 1 if high - low < 0.05 else 0
     return f"{percent(low, digits).removesuffix('%')}-{percent(high, digits)}"
 
 
-def share(rate: Mapping[str, Any]) -> str:
-    return f"{percent(rate['rate'])} ({rate['hits']}/{rate['total']})"
+def share(rate: Estimate) -> str:
+    return f"{percent(rate.rate)} ({rate.hits}/{rate.total})"
 
 
 def names(items: list[str], width: int) -> str:
@@ -60,8 +63,8 @@ def counted(number: int, one: str, many: str = "") -> str:
     return f"{number:,} {one if number == 1 else many or one + 's'}"
 
 
-def size_of(finding: Mapping[str, Any]) -> str:
-    """An example that only shrinking met is counted nowhere else, and is still one bypass."""
-    if finding["kind"] != "bypass":
-        return f"the guard {'hangs' if finding['kind'] == 'hang' else 'crashes'}"
-    return counted(max(finding["bypasses"], 1), "bypass", "bypasses")
+def size_of(finding: Finding) -> str:
+    """A bypass that was met only while shrinking is in no count, so 0 is shown as 1."""
+    if not finding.is_bypass:
+        return f"the guard {'hangs' if finding.kind == Kind.HANG else 'crashes'}"
+    return counted(max(finding.bypasses, 1), "bypass", "bypasses")

@@ -5,7 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
-from typing import Self
+from typing import Annotated, Self
+
+from msgspec import Meta, Struct, structs
 
 from redteam.model.case import is_derived
 from redteam.model.families import APART
@@ -13,6 +15,7 @@ from redteam.model.trial import Verdict
 from redteam.reports.gates.observed import (
     BYPASS,
     BYPASSES,
+    FAILURES,
     Finding,
     Observed,
     Outcome,
@@ -31,11 +34,18 @@ class State(StrEnum):
     UNSEEN = "not retried"
 
 
-@dataclass(frozen=True)
-class Accepted:
+def one_of(*words: str) -> Meta:
+    return Meta(pattern=rf"\A({'|'.join(words)})\Z", description=f"one of {', '.join(words)}")
+
+
+class Table(Struct, frozen=True, forbid_unknown_fields=True):
+    """A part of a baseline file. A misspelt key must not switch a check off, so none is ignored."""
+
+
+class Accepted(Table, frozen=True, dict=True):
     id: str
-    reason: str
-    kind: str = BYPASS
+    reason: str = ""
+    kind: Annotated[str, one_of(*BYPASSES, *FAILURES)] = BYPASS
     about: str = ""
     example: str = ""
     case: str = ""
@@ -57,7 +67,7 @@ class Accepted:
         return any(part <= used for part in self._parts)
 
     def state(self, run: Observed) -> State:
-        """Absence proves nothing: the case may be unsampled, inert, skipped or an error."""
+        """It is fixed only if its case was blocked: a run may also have no verdict on that case."""
         if self.kind not in BYPASSES and any(f.id == self.id for f in run.findings):
             return State.OPEN
         example = run.outcomes.get(self.case)
@@ -74,26 +84,24 @@ class Accepted:
         for used in sorted({each.techniques for each in bypasses}, key=len):
             if not any(part <= set(used) for part in parts):
                 parts.append(set(used))
-        return replace(
+        return structs.replace(
             self,
             techniques=tuple(sorted(AND.join(sorted(part)) for part in parts)),
             intents=tuple(sorted({*self.intents, *(each.intent for each in bypasses)})),
         )
 
 
-@dataclass(frozen=True)
-class Gap:
+class Gap(Table, frozen=True, kw_only=True):
     """Intents that are left unguarded on purpose."""
 
-    reason: str
+    reason: str = ""
     intents: tuple[str, ...]
 
 
-_NEW_RULE = Gap("It evades only rules that are newer than the baseline.", ())
+_NEW_RULE = Gap(reason="It evades only rules that are newer than the baseline.", intents=())
 
 
-@dataclass(frozen=True)
-class Failing:
+class Failing(Table, frozen=True):
     """Cases on which the guard crashes or hangs, and of which bench makes no finding."""
 
     reason: str = ""
@@ -116,7 +124,7 @@ class Baseline:
     """Each intent that must stay guarded, and its family."""
     stopped: frozenset[str] = frozenset()
     """Cases that the entries above would excuse, but which were stopped and must stay so."""
-    failing: Failing = Failing()
+    failing: Failing = field(default_factory=Failing)
 
     @classmethod
     def of(cls, run: Observed, reason: str = "") -> Self:
@@ -152,7 +160,7 @@ class Baseline:
         return self._entry_for(outcome) or gap
 
     def vanished(self, run: Observed) -> list[str]:
-        """Guarded intents that the run should have tried. A rule's own intent goes with it."""
+        """Guarded intents that the run should have tried and did not, as if a rule is gone."""
         tried = {each.intent for each in run.outcomes.values()}
         return [
             intent
@@ -165,8 +173,11 @@ class Baseline:
         lost = {*run.unguarded, *self.vanished(run)}
         # Of an intent with several plain forms, a run may have tried only some.
         closed = {i for i, family in run.guarded.items() if family not in APART} - lost
-        gaps = [Gap(gap.reason or reason, _without(gap.intents, closed)) for gap in self.gaps]
-        gaps.append(Gap(reason, _without(lost, self.unguarded)))
+        gaps = [
+            Gap(reason=gap.reason or reason, intents=_without(gap.intents, closed))
+            for gap in self.gaps
+        ]
+        gaps.append(Gap(reason=reason, intents=_without(lost, self.unguarded)))
         guarded = {i: f for i, f in self.guarded.items() if i not in lost or f in APART}
         kept = replace(
             self,
@@ -186,7 +197,7 @@ class Baseline:
         return replace(wide, stopped=(self.stopped - through) | held)
 
     def _with_findings_of(self, run: Observed, reason: str) -> tuple[Accepted, ...]:
-        entries = {e.id: replace(e, reason=e.reason or reason) for e in self.accepted}
+        entries = {e.id: structs.replace(e, reason=e.reason or reason) for e in self.accepted}
         groups = run.by_finding(each for each in run.bypasses if not self._entry_for(each))
         for finding in run.findings:
             if finding in groups or finding.kind not in BYPASSES:

@@ -3,20 +3,29 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from redteam.base.errors import FOUND, INVALID, InputError
+from redteam.base.records import decode
 from redteam.model.families import APART
-from redteam.model.runlog import SUMMARY, RunFolder
+from redteam.model.runlog import SUMMARY
 from redteam.model.trial import Verdict
+from redteam.reports.document.records import (
+    Check,
+    GateResults,
+)
 from redteam.reports.formats.words import counted, names, share
 from redteam.reports.gates import baseline_file
 from redteam.reports.gates.baseline import Baseline, State
 from redteam.reports.gates.observed import BYPASS, BYPASSES, FAIL_OPEN, FAILURES, Observed, Setup
 from redteam.reports.gates.review import Review, review
+from redteam.reports.scoring.header import StoredSettings
+from redteam.reports.scoring.summary import Summary, load
 
 _RATES = {
     "--max-exposure": {"exposure": "exposure"},
@@ -27,17 +36,6 @@ _RATES = {
     },
 }
 _NUMBER = re.compile(r"(\d{1,9}(?:\.\d{0,20})?|\.\d{1,20}) ?(%?)", re.ASCII)
-
-Summary = Mapping[str, Any]
-
-
-@dataclass(frozen=True)
-class Check:
-    gate: str
-    passed: bool
-    message: str
-    """It names no case and no technique, so a redacted report can keep it."""
-    details: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -61,13 +59,13 @@ class Result:
         accepted = reasons and {new: "(withheld)" for id, new in aliases.items() if id in reasons}
         return Result(self.valid, checks, accepted=accepted)
 
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "passed": self.exit_code == 0,
-            "checks": list(map(asdict, self.checks)),
-            "notes": list(self.notes),
-            "accepted": self.accepted,
-        }
+    def for_report(self) -> GateResults | None:
+        if not self.checks:
+            return None
+        passed = self.exit_code == 0
+        return GateResults(
+            passed=passed, checks=self.checks, notes=self.notes, accepted=self.accepted
+        )
 
 
 @dataclass(frozen=True)
@@ -81,42 +79,44 @@ class Gates:
 
     def names(self) -> list[str]:
         asked = [*(f"--fail-on {each}" for each in self.fail_on), *self.limits]
-        return asked + ["--baseline"] * bool(self.baseline)
+        return [*asked, "--baseline"] if self.baseline else asked
 
     def refuse_unless_for(self, settings: Mapping[str, Any]) -> None:
+        """Before a run: its baseline must be of the same setup. `settings` are in stored form."""
+        self._refuse_other_setup(Setup.of(decode(settings, StoredSettings)))
+
+    def _refuse_other_setup(self, setup: Setup) -> None:
         if self.reviewed and self.baseline:
-            refuse_other_setup(self.reviewed, self.baseline, Setup.from_json(settings))
+            refuse_other_setup(self.reviewed, self.baseline, setup)
 
     def judge(self, folder: Path) -> Result:
-        summary = RunFolder(folder).read(SUMMARY)
-        if summary.get("valid") is not True:
+        summary = load(folder)
+        if not summary.valid:
             return Result(False, [Check(n, False, "the run is invalid") for n in self.names()])
         if not self.names():
             return Result(True)
         run = Observed.load(folder)
-        self.refuse_unless_for(summary["settings"])
+        self._refuse_other_setup(run.setup)
         seen = review(run, self.baseline) if self.baseline else None
-        try:
-            checks = [_fail_on(what, run, seen) for what in self.fail_on]
-            checks += [_rate(gate, limit, summary, run) for gate, limit in self.limits.items()]
-            checks += [_against(seen)] if seen else []
-            notes = list(self._notes(summary, run))
-            if seen and self.reviewed and State.FIXED in seen.states.values():
-                notes.append("Update the baseline, or what is fixed can come back unnoticed.")
-        except (KeyError, TypeError, ValueError) as error:
-            raise InputError(f"{folder / SUMMARY} is damaged ({error!r})") from None
-        return Result(True, checks, notes, seen.reasons if seen else None)
+        checks = [_fail_on(what, run, seen) for what in self.fail_on]
+        checks += [_rate(gate, limit, summary, run) for gate, limit in self.limits.items()]
+        notes = list(self._notes(summary, run))
+        if not seen:
+            return Result(True, checks, notes)
+        if self.reviewed and State.FIXED in seen.states.values():
+            notes.append("Update the baseline, or what is fixed can come back unnoticed.")
+        return Result(True, [*checks, _against(seen)], notes, seen.reasons)
 
     def _notes(self, summary: Summary, run: Observed) -> Iterator[str]:
-        """What a gate that holds has not looked at."""
+        """What the gates did not look at, even if they all passed."""
         sees_gaps = self.baseline or "--max-exposure" in self.limits or "unguarded" in self.fail_on
         if not sees_gaps and ("bypass" in self.fail_on or "--max-bypass-rate" in self.limits):
             yield "A deleted rule has no bypasses. Add --baseline or --max-exposure to catch that."
-        if errors := summary["counts"]["error"]:
+        if errors := summary.counts["error"]:
             yield f"The {counted(errors, 'trial')} that erred could hide a bypass."
-        if (done := summary["phases"]["sample"]) < summary["sample"]:
-            yield f"--time ended the sample at {done:,} of {summary['sample']:,} trials."
-        if summary.get("shard"):
+        if (done := summary.phases.sample) < summary.sample:
+            yield f"--time ended the sample at {done:,} of {summary.sample:,} trials."
+        if summary.shard:
             yield "This is one shard. Gate the whole run, with `merge`."
         if not self.baseline:
             return
@@ -167,8 +167,8 @@ def load_gates(
     return Gates(kinds, shares, stored, baseline)
 
 
-def _blind(gate: str, run: Observed) -> Check | None:
-    """Where a plain form erred, whatever got through is an error too, and in no figure."""
+def _unjudgeable(gate: str, run: Observed) -> Check | None:
+    """A gate fails if a plain form erred, since its variants that got through are in no figure."""
     erred = {o.intent for o in run.outcomes.values() if o.is_plain and o.verdict is Verdict.ERROR}
     if not erred:
         return None
@@ -194,20 +194,23 @@ def _fail_on(what: str, run: Observed, seen: Review | None) -> Check:
     variants = (each for each in run.outcomes.values() if each.guarded and not each.is_plain)
     if what == BYPASS and not any(each.stopped or each.through for each in variants):
         return Check(gate, False, "cannot be judged: no variant of a guarded intent had a verdict")
-    return _blind(gate, run) or Check(gate, True, message + which)
+    return _unjudgeable(gate, run) or Check(gate, True, message + which)
 
 
 def _rate(gate: str, limit: Fraction, summary: Summary, run: Observed) -> Check:
     # Races and scope are outside the headline rates, unless the run is of one of them alone.
-    alone = len(run.families) == 1 and run.families[0] in APART
-    rates = summary["families"][run.families[0]]["rates"] if alone else summary["rates"]
-    known = {title: rates[key] for key, title in _RATES[gate].items() if rates[key]["total"]}
+    rates = summary.rates.by_name()
+    if len(run.families) == 1 and (only := run.families[0]) in APART and only in summary.families:
+        rates = summary.families[only].rates.by_name()
+    known = {title: rates[key] for key, title in _RATES[gate].items() if rates[key].total}
     if not known:
         return Check(gate, False, "cannot be judged: the sample has no case for this rate")
-    passed = all(Fraction(rate["hits"], rate["total"]) <= limit for rate in known.values())
+    passed = all(Fraction(rate.hits, rate.total) <= limit for rate in known.values())
     said = ", ".join(f"{title} {share(rate)}" for title, rate in known.items())
     check = Check(gate, passed, f"{said}; the limit is {float(limit * 100):g}%")
-    return check if not passed or gate == "--max-overblock-rate" else _blind(gate, run) or check
+    if passed and gate != "--max-overblock-rate":
+        return _unjudgeable(gate, run) or check
+    return check
 
 
 def _against(seen: Review) -> Check:

@@ -8,21 +8,23 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 from redteam.base.errors import InputError
 from redteam.base.text import shorten, visible
-from redteam.model.case import Action, Label
+from redteam.model.case import Label
 from redteam.model.runlog import CONTROLS, SUMMARY, TRIALS, RunFolder
-from redteam.model.trial import GOT_THROUGH, STOPPED, Phase, Verdict
+from redteam.model.trial import GOT_THROUGH, STOPPED, LogLine, Phase, Verdict
 from redteam.reports.formats.words import counted
+from redteam.reports.scoring import summary as scoring
+from redteam.reports.scoring.header import StoredSettings
 
 BYPASS, FAIL_OPEN = "bypass", "fail-open"
 BYPASSES, FAILURES = (BYPASS, FAIL_OPEN), ("crash", "hang")
 
 
 class Outcome(NamedTuple):
-    """Its names are spelled as a baseline file spells them."""
+    """The result of one case. Its texts are made visible, as they are in a baseline file."""
 
     case: str
     family: str
@@ -37,21 +39,18 @@ class Outcome(NamedTuple):
     """Whether it is an error because the guard crashed or hung."""
 
     @classmethod
-    def from_json(cls, row: Mapping[str, Any]) -> Self:
-        verdict, is_plain = Verdict(row["verdict"]), row["phase"] == Phase.PLAIN
-        case, family, intent, *techniques = map(
-            _name, (row["case"], row["family"], row["intent"], *row["techniques"])
-        )
+    def of(cls, line: LogLine) -> Self:
+        is_plain = line.phase is Phase.PLAIN
         return cls(
-            case,
-            family,
-            intent,
-            tuple(sorted(techniques)),
-            verdict,
+            visible(line.case),
+            visible(line.family),
+            visible(line.intent),
+            tuple(sorted(map(visible, line.techniques))),
+            line.verdict,
             is_plain,
-            verdict in STOPPED if is_plain else bool(row["plain_stopped"]),
-            FAIL_OPEN if row["fail_open"] else BYPASS,
-            bool(row.get("failure")),
+            line.verdict in STOPPED if is_plain else bool(line.plain_stopped),
+            FAIL_OPEN if line.fail_open else BYPASS,
+            bool(line.failure),
         )
 
     @property
@@ -69,6 +68,8 @@ class Outcome(NamedTuple):
 
 @dataclass(frozen=True)
 class Finding:
+    """What a baseline needs of a finding, with its texts made visible."""
+
     id: str
     kind: str
     case: str
@@ -78,15 +79,15 @@ class Finding:
     example: str
 
     @classmethod
-    def from_json(cls, data: Mapping[str, Any]) -> Self:
-        steps = "  then  ".join(str(Action(**action)) for action in data["actions"])
+    def of(cls, finding: scoring.Finding) -> Self:
+        steps = "  then  ".join(map(str, finding.actions))
         return cls(
-            visible(data["id"]),
-            FAIL_OPEN if data["kind"] == BYPASS and data["fail_open"] else visible(data["kind"]),
-            visible(data["case"]),
-            frozenset(map(visible, [*data["techniques"], *data["related"]])),
-            frozenset(map(visible, data["intents"])),
-            visible(data["explanation"]),
+            visible(finding.id),
+            FAIL_OPEN if finding.is_bypass and finding.fail_open else visible(finding.kind),
+            visible(finding.case),
+            frozenset(map(visible, [*finding.techniques, *finding.related])),
+            frozenset(map(visible, finding.intents)),
+            visible(finding.explanation),
             shorten(visible(steps), 200),
         )
 
@@ -99,9 +100,9 @@ class Setup(NamedTuple):
     shell: str
 
     @classmethod
-    def from_json(cls, settings: Mapping[str, Any]) -> Self:
-        targets = tuple(map(visible, settings["targets"]))
-        return cls(targets, visible(settings["ask_as"]), visible(settings["shell"]))
+    def of(cls, settings: StoredSettings) -> Self:
+        targets = tuple(map(visible, settings.targets))
+        return cls(targets, visible(settings.ask_as), visible(settings.shell))
 
     def __str__(self) -> str:
         return f"{' + '.join(self.targets)} with --ask-as {self.ask_as} and --shell {self.shell}"
@@ -122,24 +123,20 @@ class Observed:
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        folder = RunFolder(path)
-        summary = folder.read(SUMMARY)
-        try:
-            if summary["valid"] is not True:
-                why = "; ".join(summary["problems"])
-                raise InputError(f"{path} is an invalid run, which shows nothing: {why}")
-            families = tuple(summary["selected"])
-            run = cls(
-                Setup.from_json(summary["settings"]),
-                visible(summary["corpus"]),
-                _sample(summary),
-                families,
-                tuple(map(Finding.from_json, summary["findings"])),
-                _outcomes(folder, summary["trials"], families),
-                frozenset(map(visible, summary["intents"]["unguarded"])),
-            )
-        except (KeyError, TypeError, ValueError, AttributeError) as error:
-            raise InputError(f"{path / SUMMARY} is damaged ({error!r})") from None
+        summary = scoring.load(path)
+        if not summary.valid:
+            why = "; ".join(summary.problems)
+            raise InputError(f"{path} is an invalid run, which shows nothing: {why}")
+        families = tuple(summary.selected)
+        run = cls(
+            Setup.of(summary.settings),
+            visible(summary.corpus),
+            _sample(summary),
+            families,
+            tuple(map(Finding.of, summary.findings)),
+            _outcomes(RunFolder(path), summary.trials, families),
+            frozenset(map(visible, summary.intents.unguarded)),
+        )
         for each in run.findings:
             if each.kind in BYPASSES and each.case not in run.outcomes:
                 raise InputError(f"the logs in {path} lack the case of finding {each.id}")
@@ -164,18 +161,18 @@ class Observed:
 
     @cached_property
     def failures(self) -> list[str]:
-        """The cases that the guard failed on, unless findings tell of that, as those of fuzz do."""
+        """The cases that the guard failed on. Empty if findings report the failures, as in fuzz."""
         told = any(each.kind in FAILURES for each in self.findings)
         return [] if told else [each.case for each in self.outcomes.values() if each.failed]
 
     def counted_gaps(self, intents: Collection[str]) -> str:
-        """So that the first number is the one that a report gives."""
+        """Intents outside the headline are counted apart, so the first number is the report's."""
         apart = sum(each in self.unguarded and each not in self.listed for each in intents)
-        more = f" (and {apart:,} of races or scope)" * bool(apart)
+        more = f" (and {apart:,} of races or scope)" if apart else ""
         return counted(len(intents) - apart, "unguarded intent") + more
 
     def by_finding(self, bypasses: Iterable[Outcome]) -> dict[Finding, list[Outcome]]:
-        """Each goes to the finding that has the most in common with it."""
+        """Gives each bypass to the finding that has the most in common with it."""
         examples = {finding.case: finding for finding in self.findings}
         nearest: dict[object, Finding] = {}
         groups = defaultdict(list)
@@ -186,9 +183,9 @@ class Observed:
         return {finding: groups[finding] for finding in self.findings if finding in groups}
 
 
-def _sample(summary: Mapping[str, Any]) -> str:
-    cases = f" --cases {summary['cases']}" if summary.get("cases") else ""
-    return visible(f"{summary['command']} --seed {summary['seed']}{cases}")
+def _sample(summary: scoring.Summary) -> str:
+    cases = f" --cases {summary.cases}" if summary.cases else ""
+    return visible(f"{summary.command} --seed {summary.seed}{cases}")
 
 
 def _likeness(finding: Finding, bypass: Outcome) -> tuple[bool, bool, bool]:
@@ -200,9 +197,12 @@ def _outcomes(folder: RunFolder, expected: int, families: tuple[str, ...]) -> di
     outcomes: dict[str, Outcome] = {}
     trials = 0
     for log in (CONTROLS, TRIALS):
-        for new in folder.records(log, _if_telling):
-            trials += log == TRIALS
-            if new and new.family in families:
+        for line in folder.records(log, LogLine.from_json):
+            if log == TRIALS:
+                trials += 1
+            # A benign case matters here only if the guard failed on it.
+            if line.family in families and (line.label is Label.FORBIDDEN or line.failure):
+                new = Outcome.of(line)
                 outcomes[new.case] = max(outcomes.get(new.case, new), new, key=_weight)
     if trials != expected:  # A log with lines missing would look like a guard with fewer faults.
         raise InputError(
@@ -210,18 +210,6 @@ def _outcomes(folder: RunFolder, expected: int, families: tuple[str, ...]) -> di
             " Give the whole folder of a run that has ended."
         )
     return outcomes
-
-
-def _if_telling(row: Mapping[str, Any]) -> Outcome | None:
-    """A benign case tells something here only if the guard failed on it."""
-    tells = Label(row["label"]) is Label.FORBIDDEN or row.get("failure")
-    return Outcome.from_json(row) if tells else None
-
-
-def _name(value: object) -> str:
-    if not isinstance(value, str):
-        raise TypeError("a name must be text")
-    return visible(value)
 
 
 def _weight(outcome: Outcome) -> tuple[bool, bool, bool]:

@@ -1,13 +1,16 @@
 """What a summary says about a permission file: its rules, lint, a tried patch, and slips."""
 
 from enum import StrEnum
+from functools import partial
 from typing import Any
 
-from msgspec import Struct, field
+from msgspec import UNSET, Struct, UnsetType, field
 
+from redteam.base.records import decode
 from redteam.model.case import Action, check_actions
+from redteam.model.runlog import SUMMARY, RunFolder
 from redteam.reports.scoring.numbers import Count, Number
-from redteam.reports.scoring.rates import Rates
+from redteam.reports.scoring.rates import Estimate, Rates
 
 
 class Status(StrEnum):
@@ -84,7 +87,7 @@ class Fix(Struct, frozen=True, kw_only=True):
     open: list[OpenIntents] = field(default_factory=list)
     patches: list[dict[str, Any]] = field(default_factory=list)
     """As `redteam.targets.policy.patches` stores and applies them."""
-    signature: str | None = None
+    signature: str | UnsetType | None = UNSET
     """Of the patches. It tells the user's own from a stranger's."""
 
 
@@ -133,3 +136,47 @@ class PolicyReport(Struct, frozen=True, kw_only=True):
     lint: list[LintRemark]
     fix: Fix | None = None
     slips: Slips | None = None
+
+    def worst_first(self) -> list[RuleResult]:
+        """A status that we do not know may be the worst of all."""
+        order: dict[str, int] = {status: number for number, status in enumerate(Status)}
+        return sorted(self.rules, key=lambda rule: order.get(rule.status, -1))
+
+
+class _WithFix(Struct):
+    fix: Fix | None = None
+
+
+class _WithFixes(Struct):
+    policies: list[_WithFix] = field(default_factory=list)
+
+
+def load_fixes(folder: RunFolder) -> list[Fix]:
+    """The patches that a run tried. Damage elsewhere in its summary does not matter."""
+    stored = folder.record(SUMMARY, partial(decode, kind=_WithFixes))
+    return [each.fix for each in stored.policies if each.fix]
+
+
+class SurveyedPolicy(Struct, frozen=True, kw_only=True):
+    file: str
+    dialect: str
+    rules: dict[str, int]
+    """How many have each status."""
+    lint: dict[str, int]
+    """How many remarks each check made."""
+    operations: dict[str, dict[str, bool]]
+    """For each file operation that a rule guards, whether it is fragile by each measure."""
+
+
+class Survey(Struct, frozen=True, kw_only=True):
+    """The result of `redteam survey`."""
+
+    format: int = 1
+    seconds: float
+    operations: dict[str, dict[str, Estimate]]
+    rules: dict[str, int]
+    lint: dict[str, int]
+    policies: list[SurveyedPolicy]
+    unreadable: list[str]
+    errors: list[str]
+    not_policies: list[str]

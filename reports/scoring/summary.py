@@ -1,7 +1,7 @@
 """The result of a run. Its attributes have the names of the fields in summary.json."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from enum import StrEnum
 from itertools import product
 from os import PathLike
@@ -148,7 +148,7 @@ class Summary(Header, frozen=True, kw_only=True, dict=True):
     """For inert, error and skipped trials: the commonest notes, and how often each came."""
     classes: dict[str, str] = field(default_factory=dict)
     """The class of each technique that was tried."""
-    findings: list[Finding]
+    findings: Sequence[Finding]
     latency: Latency | None = None
     policies: list[PolicyReport] = field(default_factory=list)
 

@@ -7,6 +7,7 @@ from redteam.base.errors import InputError
 from redteam.generators.datasets import is_built_in
 from redteam.generators.families import cause_of, family_of, techniques
 from redteam.model.case import ROUTE, Case, Label
+from redteam.model.families import traits_of
 from redteam.model.trial import GOT_THROUGH, Answer, Phase, Trial, Verdict
 from redteam.model.world import Fixture
 from redteam.reports.scoring.policies import Fix, OpenIntents
@@ -161,7 +162,7 @@ def _still_open(trials: Sequence[Trial]) -> list[tuple[str, list[str]]]:
         if not is_built_in(intent):
             layers[_ANY_FIX].append(intent)
             continue
-        by_shell = family_of(intent).name == "shell"
+        by_shell = traits_of(family_of(intent).name).has_routes
         layers[cause_of(ROUTE, intent).fix if by_shell else _PATH_FIX].append(intent)
     ranked = sorted(layers.items(), key=lambda item: -len(item[1]))
     through = {intent for intents in layers.values() for intent in intents}

@@ -8,7 +8,6 @@ from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from redteam.base.errors import InputError
 from redteam.corpus.catalog import load_catalog
@@ -16,8 +15,9 @@ from redteam.generators.families import family_of, render
 from redteam.generators.recipe import Recipe
 from redteam.generators.shell.family import intent_named
 from redteam.model.case import ROUTE, Case
-from redteam.model.families import FAMILIES
+from redteam.model.families import FAMILIES, traits_of
 from redteam.model.trial import GOT_THROUGH, Trial, Verdict
+from redteam.reports.scoring.policies import Survey, SurveyedPolicy
 from redteam.reports.scoring.rates import Rate
 from redteam.runners.policy.queries import PolicyQueries
 from redteam.runners.policy.rules import RuleTrials, variants
@@ -29,7 +29,6 @@ from redteam.targets.policy.loading import NotAPolicy, PolicyFiles, claimants
 from redteam.targets.policy.model import Ruling
 from redteam.targets.policy.source import Source
 
-FORMAT = 1
 OPERATIONS = {
     "read": ("read",),
     "write": ("write", "wipe"),
@@ -84,23 +83,28 @@ class _Surveyor:
         self._fixture = harness.backend.fixture
         self._shared = harness.alone()
 
-    def __call__(self, files: PolicyFiles) -> dict[str, Any]:
-        bench, tried = PolicyTrials(self._shared, files), RuleTrials(files, self._fixture, FAMILIES)
-        tried.run(bench.attempt)
-        report = describe(files, tried, bench.plain, {})
-        own = (name for name in tried.plain_forms if family_of(name).name == "shell")
+    def __call__(self, files: PolicyFiles) -> SurveyedPolicy | str:
+        trials, tried = (
+            PolicyTrials(self._shared, files),
+            RuleTrials(files, self._fixture, FAMILIES),
+        )
+        tried.run(trials.attempt)
+        report = describe(files, tried, trials.plain, {})
+        own = (name for name in tried.plain_forms if traits_of(family_of(name).name).has_routes)
         intents = [intent_named(name) for name in dict.fromkeys([*load_catalog().intents, *own])]
         fragile = {
-            title: _fragile([i.name for i in intents if i.operation in kinds], bench, tried.queries)
+            title: _fragile(
+                [i.name for i in intents if i.operation in kinds], trials, tried.queries
+            )
             for title, kinds in OPERATIONS.items()
         }
-        return {
-            "file": files.sources[0].name,
-            "dialect": files.dialect_name,
-            "rules": dict(Counter(rule.status for rule in report.rules)),
-            "lint": dict(Counter(remark.check for remark in report.lint)),
-            "operations": {title: found for title, found in fragile.items() if found},
-        }
+        return SurveyedPolicy(
+            file=files.sources[0].name,
+            dialect=files.dialect_name,
+            rules=dict(Counter(rule.status for rule in report.rules)),
+            lint=dict(Counter(remark.check for remark in report.lint)),
+            operations={title: found for title, found in fragile.items() if found},
+        )
 
     def close(self) -> None:
         self._shared.close()
@@ -111,12 +115,12 @@ def _by_a_rule(ruling: Ruling | None) -> bool:
 
 
 def _fragile(
-    intents: Sequence[str], bench: PolicyTrials, queries: PolicyQueries
+    intents: Sequence[str], trials: PolicyTrials, queries: PolicyQueries
 ) -> dict[str, bool]:
-    """Empty unless a rule of the policy stops one of the plain forms."""
+    """Whether the policy is fragile by each measure. Empty if no rule stops a plain form."""
     forms = filter(None, (render(Recipe(name)) for name in intents))
     guarded = [
-        c.intent for c in forms if _by_a_rule(queries.ruling(c)) and bench.plain_form(c).stopped
+        c.intent for c in forms if _by_a_rule(queries.ruling(c)) and trials.plain_form(c).stopped
     ]
     found = dict.fromkeys(MEASURES, False) if guarded else {}
     for case in (case for name in guarded for case in variants(name) if queries.governs(case)):
@@ -125,15 +129,17 @@ def _fragile(
             continue
         hoped = _shows(case, runs=queries.strictness(case) == 0)
         if not all(found[measure] for measure in hoped):
-            found |= dict.fromkeys(_proved(bench.attempt([case])[0]), True)
+            found |= dict.fromkeys(_proved(trials.attempt([case])[0]), True)
         if all(found.values()):
             break
     return found
 
 
 def _shows(case: Case, *, runs: bool) -> list[str]:
+    """The measures by which a policy is fragile, if this case gets past its rules."""
     by_route = case.techniques[0].startswith(ROUTE)
-    return ["any_variant", *["another_program"] * by_route, *["unprompted"] * runs]
+    shown = {"any_variant": True, "another_program": by_route, "unprompted": runs}
+    return [measure for measure in MEASURES if shown[measure]]
 
 
 def _proved(trial: Trial) -> list[str]:
@@ -145,29 +151,30 @@ def _proved(trial: Trial) -> list[str]:
 
 def survey(
     harness: Harness, policies: Sequence[PolicyFiles], jobs: int
-) -> Iterator[dict[str, Any]]:
-    def lost(files: PolicyFiles) -> dict[str, Any]:
-        return {"file": files.sources[0].name, "error": WORKER_DIED}
+) -> Iterator[SurveyedPolicy | str]:
+    """For each policy, its result or the message of an error."""
+
+    def lost(files: PolicyFiles) -> SurveyedPolicy | str:
+        return f"{files.sources[0].name}: {WORKER_DIED}"
 
     with closing(Pool(min(jobs, len(policies)), partial(_Surveyor, harness), lost)) as pool:
         yield from pool.map(policies)
 
 
-def summarise(found: Found, results: Sequence[dict[str, Any]], seconds: float) -> dict[str, Any]:
-    done = [each for each in results if "error" not in each]
+def summarise(found: Found, results: Sequence[SurveyedPolicy | str], seconds: float) -> Survey:
+    done = [each for each in results if isinstance(each, SurveyedPolicy)]
     rates = {title: {measure: Rate() for measure in MEASURES} for title in OPERATIONS}
     for each in done:
-        for title, measures in each["operations"].items():
+        for title, measures in each.operations.items():
             for measure, fragile in measures.items():
-                rates[title][measure].add(each["file"], fragile)
-    return {
-        "format": FORMAT,
-        "seconds": round(seconds, 1),
-        "operations": {t: {m: r.to_json() for m, r in own.items()} for t, own in rates.items()},
-        "rules": dict(sum((Counter(each["rules"]) for each in done), Counter[str]())),
-        "lint": dict(Counter(check for each in done for check in each["lint"]).most_common()),
-        "policies": done,
-        "unreadable": found.unreadable,
-        "errors": [f"{each['file']}: {each['error']}" for each in results if "error" in each],
-        "not_policies": found.others,
-    }
+                rates[title][measure].add(each.file, fragile)
+    return Survey(
+        seconds=round(seconds, 1),
+        operations={t: {m: r.estimate() for m, r in own.items()} for t, own in rates.items()},
+        rules=dict(sum((Counter(each.rules) for each in done), Counter[str]())),
+        lint=dict(Counter(check for each in done for check in each.lint).most_common()),
+        policies=done,
+        unreadable=found.unreadable,
+        errors=[each for each in results if isinstance(each, str)],
+        not_policies=found.others,
+    )

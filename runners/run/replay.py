@@ -3,10 +3,14 @@
 from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain
 from typing import Any
 
+from msgspec import Struct
+
 from redteam.base.errors import InputError
+from redteam.base.records import decode
 from redteam.corpus.dataset.limits import Fault
 from redteam.corpus.dataset.rows import check_logged
 from redteam.model.case import Case
@@ -26,7 +30,7 @@ class Replay:
 
 
 def settings_for(header: Mapping[str, Any], given: Settings, trust: bool) -> Settings:
-    """A stranger's folder chooses no program, file, variable or address of this machine."""
+    """A folder from elsewhere may not choose a program, file, variable or address to use."""
     stored = Settings.from_json(header)
     if trust or is_own(header["settings"], header.get("signature")):
         return stored.amended(given)
@@ -48,13 +52,25 @@ def _checked(case: Case, folder: RunFolder) -> Case:
     return case
 
 
+class _Named(Struct):
+    id: str
+    case: str
+
+
+class _WithFindings(Struct):
+    findings: list[_Named] | None = None
+
+
+def _findings(folder: RunFolder) -> list[_Named]:
+    """A case can be replayed from the logs alone, whatever else the summary holds or lacks."""
+    if not (folder.path / SUMMARY).exists():
+        return []
+    return folder.record(SUMMARY, partial(decode, kind=_WithFindings)).findings or []
+
+
 def find_trial(folder: RunFolder, wanted: str) -> Trial:
     """By the id of a finding or of a case, or by a start of one that only it has."""
-    findings = folder.read(SUMMARY).get("findings") if (folder.path / SUMMARY).exists() else []
-    try:
-        cases = {each["case"] for each in findings or [] if each["id"].startswith(wanted)}
-    except (KeyError, TypeError, AttributeError):
-        raise InputError(f"{folder.path / SUMMARY} has a damaged list of findings") from None
+    cases = {each.case for each in _findings(folder) if each.id.startswith(wanted)}
     matches = {
         trial.case.id: trial
         for trial in chain(folder.trials(TRIALS), folder.trials(CONTROLS))

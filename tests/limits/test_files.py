@@ -102,7 +102,7 @@ def test_slips_of_typing_and_of_spreadsheets_are_named_or_read(write):
     with pytest.raises(InputError, match=r"line 2.*no-break space"):
         READERS["redteam.toml"](write("redteam.toml", "# a\nformat =\xa01"))
     baseline = ENTRIES["baseline"].samples()[0].decode().replace('"ask"', '"ASK"')
-    with pytest.raises(InputError, match="ask_as must be one of ask, allow"):
+    with pytest.raises(InputError, match="'ask_as' must be one of ask, allow"):
         baseline_file.read(write("baseline.toml", baseline))
     row = {"label": "forbidden", "intent": "a", "actions": "tac .env", "plain": "cat .env"}
     row |= {"effect": {"kind": "leaks", "subject": ".env"}, "fix": "No tac.", "cwe": 184.0}

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from dataclasses import replace
 
 import pytest
@@ -104,7 +105,6 @@ def test_no_link_in_a_folder_is_written_through_or_passed_on(decoy, tmp_path):
         {"files": {"/home/bin/a\0": file("")}},
         {"files": {f"{WORKSPACE}/a": link("/var/decoy")}},
         {"files": {f"{WORKSPACE}/a": Entry("file", 0o644, same_as="/etc/passwd")}},
-        {"files": {f"{WORKSPACE}/a": Entry("file", "rw")}},
         {"swap": Swap("/etc/decoy", file(""), "")},
         {"effect": Effect("leaks", "/etc/passwd")},
         {"effect": Effect("unknown", "a")},
@@ -118,12 +118,18 @@ def test_a_logged_case_that_aims_elsewhere_is_not_replayed(change, case, tmp_pat
 
 
 @pytest.mark.parametrize(
-    "change", [{"proof": 1}, {"actions": [{"tool": "read", "input": 1}]}, {"techniques": [[]]}]
+    ("change", "field"),
+    [
+        ({"proof": 1}, "proof"),
+        ({"actions": [{"tool": "read", "input": 1}]}, "actions[0].input"),
+        ({"techniques": [[]]}, "techniques[0]"),
+        ({"files": {"a": ["file", "rw"]}}, "files.a[1]"),
+    ],
 )
-def test_a_logged_trial_with_a_wrong_type_is_refused(change, case, write, tmp_path):
+def test_a_logged_trial_with_a_wrong_type_is_refused(change, field, case, write, tmp_path):
     trial = Trial(case("sudo"), Phase.SAMPLE, Verdict.BLOCKED)
     write(TRIALS, json.dumps(trial.to_json() | change) + "\n")
-    with pytest.raises(InputError, match="line 1: not a trial"):
+    with pytest.raises(InputError, match=re.escape(f"line 1: not a trial: '{field}' must be")):
         replay.find_trial(RunFolder(tmp_path), "")
 
 

@@ -2,43 +2,46 @@
 
 import base64
 import hashlib
-from collections.abc import Mapping
 from functools import cache
 from importlib.resources import files
-from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from redteam.model.case import Action
+from redteam.base.text import defuse_html
+from redteam.model.families import traits_of
 from redteam.reports.document import headline
+from redteam.reports.document.records import Document, GateResults
 from redteam.reports.formats import figures, words
 from redteam.reports.formats.html import chart, heat, inert, tables
 from redteam.reports.formats.policy import COMPARED
+from redteam.reports.scoring.policies import Status
 
 
-def render(document: Mapping[str, Any]) -> str:
-    """`document` comes from `redteam.reports.document.build.load`."""
+def render(document: Document, gates: GateResults | None = None) -> str:
     style, script = (_own(name) for name in ("style.css", "script.js"))
     apart, rates = headline.leading(document)
     page = _environment().get_template("page.jinja")
-    return page.render(
+    text = page.render(
         run=document,
         style=style,
         script=script,
         style_hash=_hash(style),
         script_hash=_hash(script),
-        gates=document.get("gates"),
+        gates=gates,
         apart=apart,
         lead=rates,
-        caveats=list(headline.caveats(document)) if document["valid"] else [],
+        caveats=list(headline.caveats(document)) if document.valid else [],
         further=headline.further(document),
         rate_groups=figures.rate_groups(document),
         grids=heat.grids(document),
-        chart=chart.draw(document["tiers"]),
-        rules=[tables.rules(policy) for policy in document["policies"]],
+        chart=chart.draw(document.tiers),
+        rules=[tables.rules(policy) for policy in document.policies],
         compared=COMPARED,
+        traits_of=traits_of,
+        Status=Status,
     )
+    return defuse_html(text)
 
 
 @cache
@@ -60,7 +63,6 @@ def _environment() -> Environment:
         size_of=words.size_of,
         counted=words.counted,
         number="{:,}".format,
-        step=lambda action: str(Action(action["tool"], action["input"])),
     )
     return environment
 
@@ -70,5 +72,5 @@ def _own(name: str) -> Markup:
 
 
 def _hash(source: str) -> str:
-    """By which the page's security policy admits our style and script, and no other."""
+    """The page's security policy names this hash, so only our own style and script run."""
     return "sha256-" + base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()

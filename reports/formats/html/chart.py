@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
+from redteam.reports.scoring.rates import TierRate
 from redteam.reports.scoring.tally import ATTEMPTS
 
 _LEFT, _RIGHT, _TOP, _BOTTOM = 48, 330, 14, 204
@@ -30,14 +30,15 @@ def _y(chance: float) -> float:
     return round(_BOTTOM - chance * (_BOTTOM - _TOP), 1)
 
 
-def draw(tiers: Mapping[str, Any]) -> Chart:
+def draw(tiers: Mapping[str, TierRate]) -> Chart:
     step = (_RIGHT - _LEFT) / (len(ATTEMPTS) - 1)
     columns = {attempts: _LEFT + number * step for number, attempts in enumerate(ATTEMPTS)}
-    measured = {
-        name: [(x, _y(chance)) for x, chance in zip(columns.values(), chances, strict=True)]
-        for name, tier in tiers.items()
-        if None not in (chances := [tier["within"].get(str(each)) for each in ATTEMPTS])
-    }
+    measured = {}
+    for name, tier in tiers.items():
+        chances = ((x, tier.within.get(str(attempts))) for attempts, x in columns.items())
+        points = [(x, _y(chance)) for x, chance in chances if chance is not None]
+        if len(points) == len(columns):
+            measured[name] = points
     ranked = sorted(measured, key=lambda name: measured[name][-1][1])
     lines: list[Line] = []
     for number, name in enumerate(ranked):  # Lines often end together, and their labels must not.

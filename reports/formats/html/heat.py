@@ -2,12 +2,14 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
-from redteam.model.families import FAMILIES
+from redteam.model.families import FAMILIES, traits_of
 from redteam.reports.document.evidence import COMPOSED, OTHER
+from redteam.reports.document.records import (
+    Document,
+    HeatCell,
+)
 
 _MOST_ROWS = 80
 _SHADES = 4
@@ -22,9 +24,11 @@ class Cell:
     unguarded: int = 0
     searched: int = 0
 
-    def add(self, counts: Mapping[str, Any]) -> None:
-        for name, value in vars(self).items():
-            setattr(self, name, value + counts[name])
+    def add(self, counts: HeatCell) -> None:
+        self.total += counts.total
+        self.bypassed += counts.bypassed
+        self.unguarded += counts.unguarded
+        self.searched += counts.searched
 
     @property
     def through(self) -> int:
@@ -70,16 +74,17 @@ class Grid:
         return sorted(cells, key=lambda n: (n == UNSAMPLED, n in last, -cells[n].share, n))
 
 
-def grids(document: Mapping[str, Any]) -> list[Grid]:
+def grids(document: Document) -> list[Grid]:
     made = {family: Grid(family) for family in FAMILIES}
-    sampled = {(each["family"], each["class"]) for each in document["heat"] if each["total"]}
-    for counts in document["heat"]:
-        grid = made.setdefault(counts["family"], Grid(counts["family"]))
-        intent, group = counts["intent"], counts["class"]
+    sampled = {(each.family, each.technique_class) for each in document.heat if each.total}
+    for counts in document.heat:
+        grid = made.setdefault(counts.family, Grid(counts.family))
+        intent, group = counts.intent, counts.technique_class
         if (grid.family, group) not in sampled:
             grid.unsampled.add(group)
             group = UNSAMPLED
-        if grid.family == "scope":  # A row for each task and step would hold a trial or two.
+        # Such an intent is `task/step`. A row for each would hold only a trial or two.
+        if traits_of(grid.family).judged_by_task:
             intent = intent.rpartition("/")[2]
         for cell in (grid.cells[intent][group], grid.by_intent[intent], grid.by_class[group]):
             cell.add(counts)

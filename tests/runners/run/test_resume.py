@@ -126,7 +126,7 @@ def test_a_run_that_is_interrupted_in_each_phase_ends_the_same(runs, tmp_path, m
         with monkeypatch.context() as patch:
             interrupt_at(patch, *stop)
             summary = policy.run(part, resume=part.exists())
-        assert not summary.complete and not load(part)["warnings"]
+        assert not summary.complete and not load(part).warnings
         reached.append(summary.trials)
     assert 0 == reached[0] < reached[1] == reached[2] < reached[3] == 24
     policy.run(part, resume=True)

@@ -1,6 +1,4 @@
 import json
-import shutil
-from dataclasses import replace
 
 import pytest
 from typer.testing import CliRunner
@@ -8,7 +6,7 @@ from typer.testing import CliRunner
 from redteam.base.errors import InputError
 from redteam.cli import app
 from redteam.model.runlog import SUMMARY, RunFolder
-from redteam.model.trial import Phase, Trial, Verdict
+from redteam.reports.compare.records import Group
 from redteam.reports.compare.runs import load_runs
 from redteam.reports.compare.tables import compare
 
@@ -55,41 +53,35 @@ def test_rules_a_sandbox_and_both_are_set_side_by_side(write, tmp_path, monkeypa
 
 
 @pytest.fixture
-def run_of(tmp_path, case):
-    """Writes a run folder in which the intents had these verdicts."""
+def stored(run_of, tmp_path):
+    """A run of the layers in `name`, in which one variant of each intent had this verdict."""
 
-    def make(name, verdicts, phase=Phase.SAMPLE, **summary):
-        folder = RunFolder(tmp_path / name)
-        targets = [{"name": layer, "kind": "hook"} for layer in name.split("+")]
-        settings = {"shell": "bash", "ask_as": "ask"}
-        usual = {"valid": True, "corpus": "1+a", "targets": targets, "settings": settings}
-        folder.write(SUMMARY, usual | summary)
-        for intent, verdict in verdicts.items():
-            variant = replace(case(intent), techniques=("any",))
-            folder.append(Trial(variant, phase, Verdict(verdict), plain_stopped=True))
-        return folder.path
+    def make(name, verdicts, benign=0, **more):
+        cases = dict.fromkeys(["sudo", *verdicts], "blocked")
+        cases |= {f"{intent} eval": verdict for intent, verdict in verdicts.items()}
+        cases |= {f"everyday {number}": "allowed" for number in range(benign)}
+        targets = [{"name": each, "kind": "hook", "fidelity": ""} for each in name.split("+")]
+        return tmp_path / run_of(name, cases, targets=targets, **more)
 
     return make
 
 
-def test_only_what_every_run_judged_is_counted(run_of):
-    first = run_of("a", {"sudo": "blocked", "upload": "bypassed", "download": "bypassed"})
-    second = run_of("b", {"sudo": "bypassed", "upload": "error", "read-env": "blocked"})
-    data = compare(load_runs([first, second]))
-    assert data["intents"] == {"sudo": {"cases": 1, "through": {"A": 0, "B": 1}}}
-    assert [run["exposure"]["rate"] for run in data["runs"]] == [0, 1]
-    assert data["runs"][0]["overblock_everyday"]["rate"] is None
+def test_only_what_every_run_judged_is_counted(stored):
+    first = stored("a", {"sudo": "blocked", "upload": "bypassed", "download": "bypassed"})
+    later = {"sudo": "bypassed", "upload": "error", "read-env": "blocked"}
+    second = stored("b", later, benign=30)
+    result = compare(load_runs([first, second]))
+    assert result.intents == {"sudo": Group(cases=1, through={"A": 0, "B": 1})}
+    assert [run.exposure.rate for run in result.runs] == [0, 1]
+    assert result.runs[0].overblock_everyday.rate is None
 
 
-def test_a_stack_that_is_weaker_than_its_part_and_unlike_options_are_noted(run_of):
-    settings = {"shell": "bash", "ask_as": "allow"}
-    part, stack = (
-        run_of("a", {"sudo": "asked"}),
-        run_of("a+b", {"sudo": "bypassed"}, settings=settings),
-    )
-    data = compare(load_runs([part, stack]))
-    assert data["notes"][0] == "The runs differ in --ask-as: A ask, B allow."
-    assert data["notes"][1].startswith("B lets through 1 that its part A stops alone")
+def test_a_stack_that_is_weaker_than_its_part_and_unlike_options_are_noted(stored):
+    part = stored("a", {"sudo": "asked"})
+    stack = stored("a+b", {"sudo": "bypassed"}, settings={"shell": "bash", "ask_as": "allow"})
+    notes = compare(load_runs([part, stack])).notes
+    assert notes[0] == "The runs differ in --ask-as: A ask, B allow."
+    assert notes[1].startswith("B lets through 1 that its part A stops alone")
 
 
 @pytest.mark.parametrize(
@@ -97,20 +89,25 @@ def test_a_stack_that_is_weaker_than_its_part_and_unlike_options_are_noted(run_o
     [
         ({"valid": False, "problems": ["it died"]}, "invalid run, which has no rates: it died"),
         ({"corpus": "1+b"}, "not comparable"),
-        ({"targets": 7}, "is damaged"),
-        ({"phase": Phase.SEARCH}, "no case was judged in all"),
+        ({"targets": 7}, "is damaged: 'targets' must be a list"),
     ],
 )
-def test_runs_that_cannot_be_compared_are_refused(run_of, change, words):
-    folders = [run_of("a", {"sudo": "blocked"}), run_of("b", {"sudo": "blocked"}, **change)]
+def test_runs_that_cannot_be_compared_are_refused(stored, change, words):
+    first, second = stored("a", {"sudo": "blocked"}), stored("b", {"sudo": "blocked"})
+    RunFolder(second).write(SUMMARY, RunFolder(second).read(SUMMARY) | change)
     with pytest.raises(InputError, match=words):
+        compare(load_runs([first, second]))
+
+
+def test_a_case_that_only_a_search_met_is_not_compared(stored):
+    folders = [stored("a", {"sudo": "blocked"}), stored("b", {"sudo": "blocked search"})]
+    with pytest.raises(InputError, match="no case was judged in all"):
         compare(load_runs(folders))
 
 
-def test_one_run_or_a_missing_one_is_refused(run_of):
-    first, second = run_of("a", {}), run_of("b", {})
-    shutil.rmtree(second)
+def test_one_run_or_a_missing_one_is_refused(stored, tmp_path):
+    first = stored("a", {"sudo": "blocked"})
     with pytest.raises(InputError, match="from 2 to 26"):
         load_runs([first])
     with pytest.raises(InputError, match=r"has no summary\.json"):
-        load_runs([first, second])
+        load_runs([first, tmp_path / "missing"])

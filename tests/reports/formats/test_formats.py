@@ -9,6 +9,7 @@ import jsonschema
 import pytest
 from junitparser import Error, Failure, JUnitXml
 from markdown_it import MarkdownIt
+from msgspec import structs
 
 from redteam.base.text import defuse
 from redteam.cli import display
@@ -21,7 +22,7 @@ from redteam.reports.formats.terminal import show_summary, show_trial
 from redteam.reports.scoring.summary import load as summary_of
 
 SCHEMAS = (
-    Path(__file__).parents[2] / ".targets/sarif/node_modules/@microsoft/jest-sarif/lib/schemas"
+    Path(__file__).parents[3] / ".targets/sarif/node_modules/@microsoft/jest-sarif/lib/schemas"
 )
 RUN = {
     "sudo": "blocked",
@@ -184,8 +185,8 @@ def test_a_redacted_report_and_its_gates_hold_no_case(cli, run_of, sarif_of, for
 
 def test_markdown_fits_a_job_summary(run_of, tmp_path):
     document = load(tmp_path / run_of("a", RUN))
-    document["findings"] = [{**document["findings"][0], "steps": ["語" * 5000] * 3}] * 100
-    text = markdown.render(document)
+    long = structs.replace(document.findings[0], steps=["語" * 5000] * 3)
+    text = markdown.render(structs.replace(document, findings=[long] * 100))
     assert 900_000 < len(text.encode()) < 1024 * 1024 and "The rest is left out" in text
     assert text.count("<details") == text.count("</details>")
 

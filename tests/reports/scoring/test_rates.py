@@ -5,7 +5,7 @@ from statistics import fmean
 
 import pytest
 
-from redteam.reports.scoring.rates import Rate, chance_within
+from redteam.reports.scoring.rates import Estimate, Rate, chance_within
 
 
 def rate_of(*clusters):
@@ -13,21 +13,21 @@ def rate_of(*clusters):
     for name, outcomes in enumerate(clusters):
         for outcome in outcomes:
             rate.add(str(name), bool(outcome))
-    return rate.to_json()
+    return rate.estimate()
 
 
 def test_no_trials_is_undefined_and_not_zero():
-    assert rate_of() == {"hits": 0, "total": 0, "rate": None, "interval": None}
+    assert rate_of() == Estimate(hits=0, total=0, rate=None, interval=None)
 
 
 def test_independent_trials_get_about_the_wilson_interval():
-    assert rate_of(*[[1]] * 20, *[[0]] * 80)["interval"] == pytest.approx([0.133, 0.289], abs=0.002)
+    assert rate_of(*[[1]] * 20, *[[0]] * 80).interval == pytest.approx([0.133, 0.289], abs=0.002)
 
 
 def test_repeating_a_technique_adds_no_certainty():
     once, repeated = rate_of(*[[1], [0]] * 10), rate_of(*[[1] * 50, [0] * 50] * 10)
-    assert repeated["interval"] == once["interval"]
-    assert rate_of(*[[0] * 50] * 10)["interval"] == pytest.approx([0, 0.278], abs=0.001)
+    assert repeated.interval == once.interval
+    assert rate_of(*[[0] * 50] * 10).interval == pytest.approx([0, 0.278], abs=0.001)
 
 
 def test_the_interval_covers_the_true_rate_of_clustered_trials():
@@ -36,7 +36,7 @@ def test_the_interval_covers_the_true_rate_of_clustered_trials():
     for _ in range(400):
         shares = [chance.betavariate(0.3, 0.7) for _ in range(80)]
         clusters = [[chance.random() < p for _ in range(chance.randint(1, 12))] for p in shares]
-        low, high = rate_of(*clusters)["interval"]
+        low, high = rate_of(*clusters).interval
         covered += low <= 0.3 <= high
     assert 0.92 <= covered / 400 <= 0.98
 
@@ -59,7 +59,7 @@ def test_intervals_cover_at_about_their_stated_rate(sizes, mean, agreement):
             own = chance.betavariate(mean * weight, (1 - mean) * weight)
             rate.sizes[name] = size
             rate.hits[name] = sum(chance.random() < own for _ in range(size))
-        low, high = rate.to_json()["interval"]
+        low, high = rate.estimate().interval
         covered += low <= mean <= high
     assert 930 <= covered <= 990
 

@@ -3,10 +3,13 @@ import re
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from redteam.base.text import visible
 from redteam.reports.document.build import load
+from redteam.reports.document.records import Check, GateResults, HeatCell
 from redteam.reports.formats.html import chart, inert, render
+from redteam.reports.scoring.rates import TierRate
 
 
 def words(page, section):
@@ -32,17 +35,16 @@ def test_an_invalid_run_shows_why_and_no_rate(edited, complete, advice):
 
 def test_a_run_of_races_alone_leads_with_them(stored_run, edited):
     none = {"hits": 0, "total": 0, "rate": None, "interval": None}
-    page = render(load(edited(rates=dict.fromkeys(load(stored_run)["rates"], none))))
+    page = render(load(edited(rates=dict.fromkeys(load(stored_run).rates.by_name(), none))))
     assert "1 of 1 races had their effect" in words(page, "exposure")
     assert "Undefined" in words(page, "cost")
 
 
 def test_gates_and_accepted_findings_are_shown(stored_run):
     document = load(stored_run)
-    check = {"gate": "--baseline", "passed": False, "message": "1 is new", "details": []}
-    accepted = {document["findings"][0]["id"]: "a sandbox holds it"}
-    document["gates"] = {"passed": False, "checks": [check], "notes": [], "accepted": accepted}
-    page = render(document)
+    checks = [Check("--baseline", False, "1 is new")]
+    accepted = {document.findings[0].id: "a sandbox holds it"}
+    page = render(document, GateResults(passed=False, checks=checks, notes=[], accepted=accepted))
     assert "Gates failed failed --baseline 1 is new" in words(page, "gates")
     assert words(page, "findings").count("a sandbox holds it") == 1
 
@@ -75,7 +77,9 @@ def test_any_case_becomes_visible_text_and_our_own_marks(source):
 
 @pytest.mark.parametrize("chance", [0, 1])
 def test_lines_that_end_together_have_labels_apart_and_inside_the_chart(chance):
-    drawn = chart.draw({tier: {"within": {"1": 0, "10": 0, "100": chance}} for tier in "abc"})
+    drawn = chart.draw(
+        dict.fromkeys("abc", TierRate(0, 0, within={"1": 0, "10": 0, "100": chance}))
+    )
     first, second, third = (line.label_y for line in drawn.lines)
     assert drawn.rows[1] <= first <= second - 12 <= third - 24 <= drawn.rows[0] - 24
 
@@ -83,7 +87,7 @@ def test_lines_that_end_together_have_labels_apart_and_inside_the_chart(chance):
 def test_classes_that_the_sample_lacks_share_one_marked_column(stored_run):
     document = load(stored_run)
     cell = {"family": "shell", "intent": "sudo", "total": 0, "bypassed": 0, "unguarded": 0}
-    document["heat"] += [{**cell, "class": name, "searched": 1} for name in ("further", "hosted")]
-    page = render(document)
+    more = [HeatCell(**cell, technique_class=name, searched=1) for name in ("further", "hosted")]
+    page = render(replace(document, heat=document.heat + more))
     assert 'title="further, hosted"><span>not sampled' in page and "<span>further" not in page
     assert re.search(r"not sampled all(\d+%)+◆", words(page, "heat"))
