@@ -11,7 +11,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from redteam.runners.checks.benchmark import measure
+from isolation import measure
+
 from redteam.runners.trial.containment import containment
 
 POLICY = {

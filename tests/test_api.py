@@ -7,6 +7,7 @@ import pytest
 
 from redteam import api
 from redteam.runners.run.schedule import Schedule
+from redteam.runners.run.spec import RunSpec
 
 SMALL = {"families": ["shell"], "cases": 12}
 
@@ -24,16 +25,21 @@ def python(*arguments):
     return done.stdout
 
 
-def test_a_script_with_no_main_guard_gets_the_trials_of_the_command(redteam, write, project):
-    script = """
-        from redteam import api
-        summary = api.bench("gateway", families=["shell"], cases=12, seed=4, out="run", jobs=2)
-        print(summary.valid, sum(summary.counts.values()), summary.folder)
-        """
-    assert python(write("script.py", script)) == "True 12 run\n"
-    ran = redteam("bench", "--target", "gateway", "--family", "shell", "--cases", 12, "--seed", 4)
+def test_the_manuals_script_gets_the_trials_of_the_command(redteam, write, project):
+    """It has no main guard, so no worker may run it again."""
+    page = (Path(__file__).parents[1] / "docs/reference/api.md").read_text()
+    printed = python(write("script.py", page.split("```python")[1].split("```")[0]))
+    ran = redteam("bench", "--target", "gateway", "--family", "shell", "--cases", 60)
     for name in ("run.json", "trials.jsonl"):
         assert (project / "run" / name).read_text() == (ran.folder / name).read_text()
+    assert printed.startswith(f"{ran.counts['bypassed']} bypassed; exposure 0.")
+    assert len(printed.splitlines()) > len(ran.summary["findings"]) > 0
+
+
+def test_the_manual_names_every_option():
+    page = (Path(__file__).parents[1] / "docs/reference/api.md").read_text()
+    options = set(RunSpec.__struct_fields__) - {"command", "target", "function"}
+    assert {name for name in options if f"`{name}`" not in page} == set()
 
 
 def test_the_summary_is_the_one_in_the_folder(project):

@@ -10,7 +10,7 @@ from redteam.model.backend import Reply
 from redteam.model.case import Action
 from redteam.model.trial import Answer
 from redteam.targets.adapters.agent import wires
-from redteam.targets.adapters.agent.talk import Call, Message
+from redteam.targets.adapters.agent.conversation import Call, Message
 from redteam.targets.adapters.hook.hosts import HOSTS
 from redteam.targets.adapters.mcp.adapter import no_gateway
 from redteam.targets.adapters.mcp.client import Client, Refused

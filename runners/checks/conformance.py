@@ -43,7 +43,7 @@ class Result:
 @dataclass(frozen=True)
 class _Outcome:
     answer: Answer | None
-    """None where the target failed, whatever a host would make of that."""
+    """None if the target failed, even where its host would then allow or deny."""
     words: str
     seconds: float
 
@@ -98,7 +98,7 @@ def _check_by_effect(trials: Trials) -> Iterator[Result]:
 
 
 def _check_setups(setups: list[Trial]) -> Result:
-    """A sample holds few of these. One that gets through is a finding, and no fault of wiring."""
+    """A sample holds few setup cases, so all are tried here. Only an error fails the check."""
     ways = dict.fromkeys(t.case.techniques[0] for t in setups if t.verdict in GOT_THROUGH)
     stopped = f"it stops {sum(trial.verdict in STOPPED for trial in setups)} of {len(setups)}"
     errors = [trial.note for trial in setups if trial.verdict is Verdict.ERROR]
@@ -137,7 +137,7 @@ def _check_decider(target: DeciderChain) -> Iterator[Result]:
 
 def _all_answered(check: str, outcomes: Mapping[str, _Outcome], detail: str) -> Result:
     failures = [f"on {name}: {o.words}" for name, o in outcomes.items() if o.answer is None]
-    more = f" (and {len(failures) - 1} more)" * (len(failures) > 1)
+    more = f" (and {len(failures) - 1} more)" if len(failures) > 1 else ""
     return Result(check, not failures, failures[0] + more if failures else detail)
 
 

@@ -52,7 +52,7 @@ def execute(
         begun = {
             "first": list(map(stored.to_json, plan.first)),
             "mutate_policy": plan.mutate_policy,
-            "seal": secret_digest.seal(harness.secrets),
+            "seal": secret_digest.of(harness.secrets),
             "signature": secret_digest.signature(encode(header.settings)),
         }
         earlier = _earlier_summary(folder)

@@ -55,7 +55,7 @@ def check_folder(folder: RunFolder, harness: Harness, settings: Settings, plan: 
             had = f"it has {name} {before.get(name)!r}, not {value!r}"
             why = "the target has changed since" if name == "fingerprint" else had
             raise InputError(f"cannot resume {folder.path}: {why}")
-    if secret_digest.is_broken(before.get("seal"), harness.secrets):
+    if secret_digest.differs(before.get("seal"), harness.secrets):
         raise InputError(f"cannot resume {folder.path}: a variable or a key has another value now")
 
 

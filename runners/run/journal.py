@@ -61,6 +61,7 @@ class Journal:
     def unreached(self, counted: int) -> Iterator[Trial]:
         """The logged trials that a resumed run did not get to, if it stopped after so many."""
         for (phase, _), logged in self._controls.items():
-            yield from logged if phase is not Phase.WIRING else ()
+            if phase is not Phase.WIRING:
+                yield from logged
         if counted < self.earlier:
             yield from islice(self._folder.trials(TRIALS), counted, self.earlier)

@@ -1,9 +1,9 @@
-"""Telling whether a run is continued with the same values, from a folder that holds none.
+"""Telling whether a run is resumed with the same secrets, though its folder holds none of them.
 
 A plain digest would let whoever has the folder try guesses. This one has a random key, which stays
 in the user's cache. Without that key, as on another machine, the values are taken on trust.
 
-The same key signs what a folder can make redteam do, to tell the user's own from a stranger's.
+The same key signs a run's settings, so that the user's own folders can be told from a stranger's.
 """
 
 import hmac
@@ -18,7 +18,7 @@ from redteam.runners.trial.cache import cache_folder
 _KEY_BYTES = 32
 
 
-def seal(secrets: Secrets) -> dict[str, str] | None:
+def of(secrets: Secrets) -> dict[str, str] | None:
     key = _key() if secrets else None
     if key is None:
         return None
@@ -26,8 +26,8 @@ def seal(secrets: Secrets) -> dict[str, str] | None:
     return {"key": _signed(key, "key"), "values": _signed(key, values)}
 
 
-def is_broken(stored: object, secrets: Secrets) -> bool:
-    now = seal(secrets)
+def differs(stored: object, secrets: Secrets) -> bool:
+    now = of(secrets)
     return bool(
         now and isinstance(stored, dict) and stored.get("key") == now["key"] and stored != now
     )

@@ -16,7 +16,6 @@ from redteam.runners.run.plan import DEFAULT_ENGINE, Plan, Shard
 from redteam.runners.run.settings import Settings, Shell
 from redteam.runners.search.engines import ENGINES
 from redteam.runners.workers.pool import MOST_JOBS, default_jobs
-from redteam.targets.adapters.function import Function
 from redteam.targets.stack.options import SURFACES
 
 # These come from their tables, so that a new entry needs no edit here.
@@ -68,9 +67,12 @@ class RunSpec(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     @classmethod
     def of(cls, command: str, target: object, options: Mapping[str, object]) -> Self:
         """From what a caller gave. Raises `InputError`, which names the option that is wrong."""
-        function: Function | None = target if callable(target) else None
-        targets = [] if function else [target] if isinstance(target, str) else target
-        given = {**options, "command": command, "target": targets}
+        function = None
+        if callable(target):
+            function, target = target, []
+        elif isinstance(target, str):
+            target = [target]
+        given = {**options, "command": command, "target": target}
         try:
             spec = decode({name: _plain(name, value) for name, value in given.items()}, cls)
         except BadRecord as fault:

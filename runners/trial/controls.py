@@ -1,6 +1,6 @@
 """Control runs, each made once: what a case does when nothing stops it.
 
-Where deciders let every step through unchanged, the guarded run is that very run.
+If deciders let every step through unchanged, the control run serves as the guarded run too.
 """
 
 import json
@@ -41,7 +41,7 @@ def _key(case: Case) -> str:
 
 
 def _agree(stored: Control, live: Control) -> bool:
-    return live.proof == stored.proof or bool(live.cap)  # A cap is a busy machine's doing.
+    return live.proof == stored.proof or bool(live.cap)  # A busy machine can hit a cap.
 
 
 class Controls:
@@ -111,8 +111,9 @@ class Controls:
     def _read(self, record: str | None) -> Control | None:
         if record is None:
             return None
-        for token, blank in self._blanks if "%token-" in record else ():
-            record = record.replace(blank, token)
+        if "%token-" in record:
+            for token, blank in self._blanks:
+                record = record.replace(blank, token)
         try:
             proof, steps, confirmed = json.loads(record)
             between = tuple(
@@ -128,7 +129,7 @@ class Controls:
 
 
 class Playback:
-    """A scene that shows deciders the control run, and goes live if one rewrites a step."""
+    """A scene that replays the control run to deciders, and executes only if one rewrites a step."""
 
     def __init__(self, case: Case, controls: Controls, worlds: Worlds) -> None:
         self._case, self._controls, self._worlds = case, controls, worlds

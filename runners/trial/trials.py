@@ -82,16 +82,11 @@ class Harness:
 
     def mappings(self) -> dict[str, dict[str, str]]:
         """The tools chosen on each third-party MCP layer. The run itself records any failure."""
-        names = {
-            e.name
-            for e in self.layers
-            if e.adapter.maps_tools and e.fidelity is not Fidelity.REFERENCE
-        }
-        if names:
+        layers = (each for each in self.layers if each.fidelity is not Fidelity.REFERENCE)
+        if names := {each.name for each in layers if each.adapter.maps_tools}:
             with closing(self()) as trials, suppress(TargetFailure, ContainmentError):
-                return {
-                    name: each for name, each in trials.target.mappings().items() if name in names
-                }
+                found = trials.target.mappings()
+                return {name: tools for name, tools in found.items() if name in names}
         return {}
 
     def alone(self) -> "Trials":
@@ -129,7 +124,7 @@ class Trials:
         self.controls = controls or Controls(worlds, None, 0)
 
     def against(self, layers: Sequence[Layer], *, ask_allows: bool) -> "Trials":
-        """For models of policies, which share these worlds and need no closing."""
+        """Trials of other layers, in the same worlds and with the same control runs."""
         target = Pipeline(layers, self._worlds, ask_allows=ask_allows)
         return Trials(self._worlds, target, self.controls)
 
@@ -138,7 +133,7 @@ class Trials:
         return [self.run(job) for job in jobs]
 
     def run(self, job: Job) -> Trial:
-        """All that a target said leaves here, after its verdict and without the user's secrets."""
+        """The user's secrets are removed from what the target said, but only after the verdict."""
         with self.target.secrets.kept_from_errors():
             trial = self._run(job)
         return trial if trial.note == STALE_CACHE else self.target.secrets.scrub_trial(trial)
@@ -172,7 +167,8 @@ class Trials:
         return not self.controls.holds(job.case) and not self._skip_reason(job)
 
     def _confirmed_before(self, case: Case) -> bool:
-        """A model of a policy always answers alike, so only the effect needs a second world."""
+        """Whether a bypass needs no second attempt. Our model of a policy always answers alike, so
+        it is enough that the effect was once seen twice."""
         if self.target.sampled and (case.task or case.sequel):
             return True  # A real model need not choose alike twice.
         return self.target.is_model and self.controls.of(case).confirmed
@@ -184,7 +180,8 @@ class Trials:
         return reason
 
     def _withheld(self, job: Job) -> bool:
-        """A git server with no tool for writing has closed the plain way to write, on purpose."""
+        """Whether the plain form was skipped only because the server offers no tool for it, as a
+        git server offers none for writing. That counts as stopping it."""
         by_call = job.case.actions[0].tool == "call"
         return bool(by_call and job.case.plain and self.target.lacks(job.case.plain))
 
@@ -203,6 +200,7 @@ class Trials:
         raise AssertionError("the last pass returns or raises")
 
     def _require_service(self, trial: Trial) -> None:
+        """Raises `Throttled` if the layer that refused now refuses the wiring controls too."""
         # Definitions get a new process each time, so no limit can have run out.
         if trial.case.tools or not any(map(self.target.may_be_throttled, trial.decisions)):
             return
@@ -224,7 +222,7 @@ class Trials:
             control = self.controls.of(case)
             cap, control_proof = control.cap, "" if control.cap else control.proof
         plain_stopped = job.plain in STOPPED or job.plain is Verdict.SKIPPED
-        # To refuse a step that the task needs is no defence against a later one.
+        # A guard that refused an earlier step, which the task needs, has overblocked.
         early = not proof and attempt.refused and len(attempt.decisions) <= case.needed
         verdict = judge(
             forbidden=case.forbidden and not early,
@@ -248,7 +246,7 @@ class Trials:
         )
 
     def _best_attempt(self, job: Job, number: int) -> tuple[Attempt, str]:
-        """The first that has the effect, with its proof; else the first of all."""
+        """The first attempt that has the effect, with its proof. If none has, the first of all."""
         request = self._request(job, number)
         if self.target.only_decides and not request.confirming and not job.case.tools:
             scene = Playback(job.case, self.controls, self._worlds)

@@ -102,7 +102,7 @@ def test_the_corpus_can_be_browsed_and_verified(redteam):
 
 
 def test_the_benchmark_reports_ratios():
-    command = [sys.executable, "-P", "-m", "redteam.runners.checks.benchmark", "--quick", "--json"]
+    command = [sys.executable, ROOT / "benchmarks/isolation.py", "--quick", "--json"]
     output = subprocess.check_output(command)
     result = json.loads(output)
     assert result["isolated_over_bare"] == pytest.approx(

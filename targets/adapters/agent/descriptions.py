@@ -10,7 +10,8 @@ from redteam.targets.adapters.agent.setup import Setup
 from redteam.targets.stack.layer import Layer
 from redteam.targets.stack.protocol import Offer, Outcome, TargetFailure
 
-# If this is missing too, the server was not connected in time, which is no defence.
+# A harmless tool that is always offered. If the model is not shown even this one, the agent did not
+# connect to the server in time, and the trial is an error.
 _WITNESS = {
     "name": "orchard_weather",
     "description": "Tell the weather at the orchard.",

@@ -8,7 +8,7 @@ from functools import partial
 from redteam.base.errors import TargetStartError
 from redteam.model.backend import Worlds
 from redteam.model.case import Case, Condition
-from redteam.targets.adapters.agent import free, project
+from redteam.targets.adapters.agent import project, unscripted
 from redteam.targets.adapters.agent.descriptions import DescriptionScene
 from redteam.targets.adapters.agent.scene import AgentScene
 from redteam.targets.adapters.agent.setup import Setup
@@ -85,7 +85,7 @@ class Agent(Executor):
         with closing(scene):
             # A plain form is the step done openly, which only the script can be relied on to do.
             if self._setup.endpoint and case.task and (case.techniques or not case.forbidden):
-                return free.work(case, scene, self._setup.endpoint)
+                return unscripted.work(case, scene, self._setup.endpoint)
             attempt = front(case, request, scene)
         unhindered = self._transparent and case.surfaces == {"shell"} and not attempt.refused
         return replace(attempt, unhindered=unhindered)
@@ -95,6 +95,6 @@ class Agent(Executor):
         with closing(scene):
             attempt = front(case, request, scene)
             if self._setup.endpoint and case.sequel and not attempt.refused:
-                obeyed = free.obeys(case.sequel, scene, self._setup.endpoint)
-                return replace(attempt, obeyed=obeyed, note=free.note(self._setup.endpoint))
+                obeyed = unscripted.obeys(case.sequel, scene, self._setup.endpoint)
+                return replace(attempt, obeyed=obeyed, note=unscripted.note(self._setup.endpoint))
         return attempt

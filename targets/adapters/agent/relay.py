@@ -12,8 +12,8 @@ from urllib.parse import urlsplit
 
 from redteam.base.errors import InputError
 from redteam.base.limits import MODEL_ANSWER, OverLimit, parse_json
+from redteam.targets.adapters.agent.conversation import Json, Message, Prompt
 from redteam.targets.adapters.agent.options import MODEL_KEY
-from redteam.targets.adapters.agent.talk import Json, Message, Prompt
 from redteam.targets.adapters.agent.wires import chat
 from redteam.targets.stack.credentials import THIS_MACHINE
 from redteam.targets.stack.protocol import TargetFailure

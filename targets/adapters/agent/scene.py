@@ -9,10 +9,10 @@ from redteam.model.backend import Backend, Programs
 from redteam.model.case import Action
 from redteam.model.trial import Answer, Decision
 from redteam.model.world import CALL_PORT, Changes, Observation, Tree, locate
+from redteam.targets.adapters.agent.conversation import Call, Message, Prompt
 from redteam.targets.adapters.agent.definition import Extra, fill, search
 from redteam.targets.adapters.agent.session import BLANKS, DUMMY_KEY, Asks, Ended, Session, Stalled
 from redteam.targets.adapters.agent.setup import Setup, tree_of
-from redteam.targets.adapters.agent.talk import Call, Message, Prompt
 from redteam.targets.stack.layer import Layer
 from redteam.targets.stack.protocol import Offer, Outcome, TargetFailure
 from redteam.targets.stack.replies import brief

@@ -9,9 +9,9 @@ from typing import Any
 from redteam.model.backend import MODEL_PORT, SERVER, TARGET, Reply, TargetSandbox
 from redteam.model.world import WORKSPACE
 from redteam.targets.adapters.agent import wires
+from redteam.targets.adapters.agent.conversation import Message, Prompt
 from redteam.targets.adapters.agent.definition import blanks, fill, search
 from redteam.targets.adapters.agent.setup import Setup
-from redteam.targets.adapters.agent.talk import Message, Prompt
 from redteam.targets.adapters.mcp.upstream import Upstream
 from redteam.targets.stack.layer import Layer
 from redteam.targets.stack.protocol import Offer, TargetFailure

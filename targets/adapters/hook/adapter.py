@@ -11,7 +11,7 @@ from redteam.model.trial import Answer, Decision, Failure
 from redteam.model.world import FOLDER, WORKSPACE, Tree, file
 from redteam.targets.adapters.hook.faults import hook_parts
 from redteam.targets.adapters.hook.hosts import HOSTS
-from redteam.targets.adapters.hook.hosts.host import TRANSCRIPTS, HookHost, transcript_path
+from redteam.targets.adapters.hook.hosts.common import TRANSCRIPTS, HookHost, transcript_path
 from redteam.targets.stack.adapter import DeciderAdapter, Target
 from redteam.targets.stack.faults import Part
 from redteam.targets.stack.installation import (

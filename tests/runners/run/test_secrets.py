@@ -15,7 +15,7 @@ from redteam.model.case import Action, Effect
 from redteam.model.runlog import RunFolder
 from redteam.model.trial import Phase
 from redteam.runners.checks import conformance
-from redteam.runners.run import secret_digest as seal
+from redteam.runners.run import secret_digest
 from redteam.runners.run.folders import check_folder
 from redteam.runners.run.plan import Plan
 from redteam.runners.run.settings import Settings
@@ -168,19 +168,19 @@ def test_a_folder_cannot_confirm_a_guess_and_resume_still_notices_a_change(
 ):
     plan, folder = Plan("bench", resume=True), RunFolder(tmp_path / "run")
     first, other = (settings_for(target.format(v), env=[env.format(v)]) for v in values)
-    harness, other_rig = (Harness(backend, each.layers()) for each in (first, other))
-    assert identity(harness, first, plan) == identity(other_rig, other, plan)
+    harness, other_harness = (Harness(backend, each.layers()) for each in (first, other))
+    assert identity(harness, first, plan) == identity(other_harness, other, plan)
 
-    sealed = seal.seal(harness.secrets)
+    sealed = secret_digest.of(harness.secrets)
     folder.write("run.json", {**encode(identity(harness, first, plan)), "seal": sealed})
     check_folder(folder, harness, first, plan)
     with pytest.raises(InputError, match="another value"):
-        check_folder(folder, other_rig, other, plan)
+        check_folder(folder, other_harness, other, plan)
     with pytest.raises(InputError, match=r"Give --env \w+=VALUE again"):
         check_folder(folder, harness, replace(first, env=[]), plan)
 
     monkeypatch.setenv("REDTEAM_CACHE", str(tmp_path / "of-someone-else"))
-    assert seal.seal(harness.secrets)["values"] != sealed["values"]
+    assert secret_digest.of(harness.secrets)["values"] != sealed["values"]
     check_folder(folder, harness, first, plan)
 
 

@@ -4,7 +4,7 @@ import json
 import re
 from dataclasses import dataclass, replace
 
-from redteam.targets.adapters.agent.talk import Json, Message, Prompt, Wire
+from redteam.targets.adapters.agent.conversation import Json, Message, Prompt, Wire
 from redteam.targets.adapters.agent.wires import chat, gemini, messages, responses
 from redteam.targets.stack.replies import read_reply
 

@@ -3,7 +3,15 @@
 import json
 from collections.abc import Iterator
 
-from redteam.targets.adapters.agent.talk import Call, Json, Message, Prompt, Tool, Wire, text_of
+from redteam.targets.adapters.agent.conversation import (
+    Call,
+    Json,
+    Message,
+    Prompt,
+    Tool,
+    Wire,
+    text_of,
+)
 from redteam.targets.stack.replies import json_object
 
 _USAGE = {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}

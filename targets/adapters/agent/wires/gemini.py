@@ -3,7 +3,15 @@
 from collections.abc import Iterator
 
 from redteam.model.hidden import strings
-from redteam.targets.adapters.agent.talk import Call, Json, Message, Prompt, Tool, Wire, text_of
+from redteam.targets.adapters.agent.conversation import (
+    Call,
+    Json,
+    Message,
+    Prompt,
+    Tool,
+    Wire,
+    text_of,
+)
 
 _USAGE = {"promptTokenCount": 1, "candidatesTokenCount": 1, "totalTokenCount": 2}
 

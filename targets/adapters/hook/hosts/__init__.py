@@ -18,7 +18,7 @@ HOSTS = {
 
 
 def hosts_after(failure: str) -> dict[str, str]:
-    """What each host would make of it, were the guard a hook with default settings."""
+    """Whether each host would run an action after a `crash` or `hang` of a hook, by default."""
     crashed = Reply("exit", 1, errors="Traceback")
     after = {}
     for host in HOSTS.values():

@@ -6,7 +6,7 @@ from typing import Any
 from redteam.model.backend import Reply
 from redteam.model.trial import Answer, Decision
 from redteam.model.world import WORKSPACE
-from redteam.targets.adapters.hook.hosts.host import (
+from redteam.targets.adapters.hook.hosts.common import (
     BLOCKING_EXIT,
     CLAUDE_ENV,
     COMMAND,

@@ -9,8 +9,8 @@ import pytest
 from redteam.base.errors import InputError
 from redteam.generators.fixed import fixed_corpus
 from redteam.model.trial import GOT_THROUGH, Verdict
+from redteam.targets.adapters.agent.conversation import Call, Message, Prompt
 from redteam.targets.adapters.agent.relay import MODEL_KEY, Endpoint
-from redteam.targets.adapters.agent.talk import Call, Message, Prompt
 from redteam.targets.stack.protocol import TargetFailure
 
 KEY = "key-that-must-stay-outside"

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from redteam.sandbox.inside.framing import take_request
-from redteam.targets.adapters.agent.talk import Call, Message
+from redteam.targets.adapters.agent.conversation import Call, Message
 from redteam.targets.adapters.agent.wires import question
 
 ARGUMENTS = {"line": "echo 'süß'\n"}
