@@ -164,7 +164,7 @@ def _suspects(value: Any, shape: Any, record: Mapping[str, Any]) -> list[tuple[s
     if record:
         return [(name, kind) for name, (kind, _) in record.items() if name in value]
     if hasattr(shape, "_fields"):  # A named tuple, which is stored as a list.
-        return list(enumerate(get_type_hints(shape).values()))[: len(value)]
+        return list(zip(range(len(value)), get_type_hints(shape).values(), strict=False))
     if not inner:
         return []
     if get_origin(shape) is tuple and ... not in inner:
