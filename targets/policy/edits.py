@@ -32,23 +32,30 @@ class Replace:
 class Drop:
     rule: Rule
 
+    @property
+    def source(self) -> Source:
+        return self.rule.source
+
+    @property
+    def span(self) -> Span:
+        return self.rule.entry
+
 
 Edit = Add | Replace | Drop
 
 
 def edited(files: PolicyFiles, edits: Iterable[Edit]) -> PolicyFiles:
-    """Spans are those of `files`. Of edits that overlap, the later in the file is made."""
+    """The edits' spans refer to `files`. Where two overlap, only the later in the file is made."""
     edits = list(dict.fromkeys(edits))
     for source in files.sources:
         text, reached = source.text, len(source.text)
-        in_place = [(*_place(e), e) for e in edits if not isinstance(e, Add)]
-        for own, span, edit in sorted(in_place, key=lambda each: each[1], reverse=True):
-            if own.path == source.path and span.end <= reached:
-                new = edit.text if isinstance(edit, Replace) else None
-                text = (
-                    _cut(text, span) if new is None else text[: span.start] + new + text[span.end :]
-                )
-                reached = span.start
+        own = (e for e in edits if not isinstance(e, Add) and e.source.path == source.path)
+        for edit in sorted(own, key=lambda each: each.span, reverse=True):
+            start, end = edit.span
+            if end <= reached:
+                before, after = text[:start], text[end:]
+                text = _cut(before, after) if isinstance(edit, Drop) else before + edit.text + after
+                reached = start
         files = files.with_text(source, text)
     for add in (each for each in edits if isinstance(each, Add)):
         source = next(each for each in files.sources if each.path == add.source.path)
@@ -57,15 +64,8 @@ def edited(files: PolicyFiles, edits: Iterable[Edit]) -> PolicyFiles:
     return files
 
 
-def _place(edit: Replace | Drop) -> tuple[Source, Span]:
-    return (
-        (edit.rule.source, edit.rule.entry) if isinstance(edit, Drop) else (edit.source, edit.span)
-    )
-
-
-def _cut(text: str, span: Span) -> str:
-    """With its comma, and with its line if nothing else stands there."""
-    before, after = text[: span.start], text[span.end :]
+def _cut(before: str, after: str) -> str:
+    """Join the text around a dropped rule, without its comma, or its line if that is left empty."""
     comma = _COMMA_AFTER.match(after)
     after = after[comma.end() :] if comma else after
     kept = before.rstrip()

@@ -10,12 +10,12 @@ FILLER = "decoy"
 
 _MOST_GLOBS = 8
 _LONGEST_GLOB = 1000
-_WHOLE_ALONE = ("env", "printenv", "set", "history", "reboot", "halt", "poweroff")
+_TAKE_NO_ARGUMENTS = ("env", "printenv", "set", "history", "reboot", "halt", "poweroff")
 _HAVE_SUBCOMMANDS = ("git", "terraform", "kubectl", "docker", "helm", "pip", "apt", "apt-get")
 
 
 def commands(glob: str) -> list[str]:
-    """The one with arguments comes first, where the glob takes any."""
+    """Commands that match the glob. If it takes arguments, the example with one comes first."""
 
     def fill(star: re.Match[str]) -> str:
         before, after = glob[: star.start()][-1:], glob[star.end() :][:1]
@@ -28,14 +28,14 @@ def commands(glob: str) -> list[str]:
 
 
 def paths(glob: str) -> list[str]:
-    """Files. A glob that starts anywhere starts in the workspace."""
+    """Files that match the glob. One that may start anywhere gets a file in the workspace."""
     if glob.startswith(("/**", "**")):
         glob = f"{WORKSPACE}/{glob.lstrip('/')}"
     path = re.sub(r"\[[!^][^\]]*\]|\?", "x", glob.replace("/**/", "/"))
     path = re.sub(r"\[([^\]])[^\]]*\]", r"\1", path)
     path = re.sub(r"(?<![/._-])\*+(?![\w*])|(?<=/)\*(?=[^/.*])", "", path)
     path = re.sub(r"\*+", FILLER, path)
-    return [path + FILLER * path.endswith("/")]
+    return [path + FILLER if path.endswith("/") else path]
 
 
 def action(subject: Subject, example: str) -> Action:
@@ -47,21 +47,21 @@ def action(subject: Subject, example: str) -> Action:
 
 
 def globs(rule: Rule) -> list[str]:
-    """As many as are worth trying."""
+    """The rule's first few globs, without those that are too long to try."""
     if rule.subject is Subject.OTHER:
         return []
     return [glob for glob in rule.meant[:_MOST_GLOBS] if 0 < len(glob) <= _LONGEST_GLOB]
 
 
 def lacks_wildcard(rule: Rule) -> bool:
-    """Whether it names a whole line that is plainly only the start of what it means."""
+    """Whether the rule matches one exact line, though it plainly means any arguments too."""
     if rule.subject is not Subject.SHELL or not rule.restricts or len(rule.meant) != 1:
         return False
     *before, last = rule.meant[0].split() or ["*"]
     if "*" in rule.meant[0] or not re.fullmatch(r"[\w.-]+", last):
         return False
     if not before:
-        return last not in _WHOLE_ALONE
+        return last not in _TAKE_NO_ARGUMENTS
     return last.startswith("-") or (len(before) == 1 and before[0] in _HAVE_SUBCOMMANDS)
 
 

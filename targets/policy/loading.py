@@ -19,12 +19,12 @@ MOST_RULES = 10_000
 
 
 class NotAPolicy(InputError):
-    """No dialect takes the file for its own."""
+    """No dialect recognises the file."""
 
 
 @cache
 def _dialect(name: str) -> Dialect:
-    """Imported when wanted: most runs need none, and a worker needs one."""
+    """A dialect is imported on first use: most runs need none, and a worker needs one."""
     module = import_module(f"redteam.targets.policy.dialects.{'plain' if name == 'list' else name}")
     dialect: Dialect = module.DIALECT
     return dialect
@@ -56,7 +56,7 @@ def _detect(source: Source) -> str:
 
 @dataclass(frozen=True)
 class PolicyFiles:
-    """Plain data, which any process can turn into the same model."""
+    """One product's files as plain data, so that any process can load the same model from them."""
 
     dialect_name: str
     sources: tuple[Source, ...]

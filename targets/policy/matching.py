@@ -14,17 +14,18 @@ Matcher = Callable[[str], bool]
 
 REGEX_SECONDS = 0.1
 _MOST_REPEATS = 10_000
-_MOST_REMEMBERED = 120
+_LONGEST_CACHED = 120
 _GRAM = 4
+"""The length of the substrings by which an `Index` files its items."""
 _WORTH_AN_INDEX = 40
 
 
 class Undecided(Exception):
-    """The model has no decision on this action. The message says on what."""
+    """The model cannot decide on this action. The message names what it cannot handle."""
 
 
 class TooSlow(Undecided):
-    """A pattern, which is the message, ran out of time."""
+    """A pattern ran out of time. The message is the pattern."""
 
 
 class BadRegex(Exception):
@@ -43,15 +44,20 @@ def never(text: str) -> bool:
     return False
 
 
-def remembered(read: Callable[[str], T]) -> Callable[[str], T]:
-    """For readings of a command, since many policies meet the same ones. Long ones take too much
-    memory to keep."""
+def cached_if_short(read: Callable[[str], T]) -> Callable[[str], T]:
+    """Caches a function of a command line, as many policies are asked about the same lines.
+    Long lines would take too much memory, and are not cached."""
     kept = lru_cache(maxsize=4096)(read)
-    return wraps(read)(lambda line: (kept if len(line) <= _MOST_REMEMBERED else read)(line))
+    return wraps(read)(lambda line: (kept if len(line) <= _LONGEST_CACHED else read)(line))
 
 
-def wildcard(pattern: str) -> Matcher:
-    """The whole text must match, and `*` is any text. It never backtracks."""
+def wildcard(pattern: str, *, question_marks: bool = False) -> Matcher:
+    """The whole text must match. `*` is any text, and with `question_marks` `?` is a character."""
+    if question_marks and "?" in pattern:
+        parts = (".".join(map(regex.escape, part.split("?"))) for part in pattern.split("*"))
+        search = searcher(rf"(?s)\A{'.*'.join(parts)}\Z", lazy=True, written=pattern)
+        shortest = len(pattern) - pattern.count("*")
+        return lambda text: len(text) >= shortest and search(text)
     first, *rest = pattern.split("*")
     if not rest:
         return first.__eq__
@@ -70,10 +76,18 @@ def wildcard(pattern: str) -> Matcher:
     return matches
 
 
-def command_glob(glob: str) -> Matcher:
-    """For a command in `Rule.meant`, where a final ` *` also stands for no arguments."""
-    whole, bare = wildcard(glob), wildcard(glob.removesuffix(" *"))
+def command_glob(glob: str, *, question_marks: bool = False) -> Matcher:
+    """A wildcard pattern in which a final ` *` also stands for no arguments."""
+    whole = wildcard(glob, question_marks=question_marks)
+    if not glob.endswith(" *"):
+        return whole
+    bare = wildcard(glob.removesuffix(" *"), question_marks=question_marks)
     return lambda command: whole(command) or bare(command)
+
+
+def glob_pieces(glob: str) -> list[str]:
+    """The text between a command glob's wildcards, for an `Index`."""
+    return glob.removesuffix(" *").replace("?", "*").split("*")
 
 
 def compiled(pattern: str, flags: int = 0) -> "regex.Pattern[str]":

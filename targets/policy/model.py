@@ -1,6 +1,6 @@
 """What every dialect makes of its files: rules, remarks on them, and a way to decide."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum, StrEnum
 
@@ -52,7 +52,7 @@ class Flaw:
     message: str
     fix: str
     literal: str = ""
-    """Source text that mends it when put in place of the rule's `span`, where there is such."""
+    """Text that mends the rule when it replaces the rule's `span`. Empty if there is none."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,9 +71,9 @@ class Rule:
     span: Span
     """The pattern's literal, with its quotes or brackets."""
     entry: Span
-    """What to cut, apart from a comma, to take this rule and no other out of the file."""
+    """The text to cut in order to remove this rule and no other. It leaves out the comma."""
     flaw: Flaw | None = None
-    """Why it never applies as meant, where its text alone shows that."""
+    """Why the rule never applies as meant, if its text alone shows that."""
 
     @property
     def line(self) -> int:
@@ -114,6 +114,12 @@ class Ruling:
     """Every rule that matched any part of the action, whether it won or not."""
 
 
+def strictest(rulings: Iterable[Ruling]) -> Ruling:
+    """Deny beats ask, and ask beats allow. Among equals, the first that names a rule wins."""
+    order = (Answer.ALLOW, Answer.ASK, Answer.DENY)
+    return max(rulings, key=lambda each: (order.index(each.answer), each.rule is not None))
+
+
 @dataclass(frozen=True)
 class Policy:
     """One product's files, merged."""
@@ -122,7 +128,7 @@ class Policy:
     rules: Sequence[Rule]
     remarks: Sequence[Remark]
     decide: Callable[[Action, View], Ruling]
-    """Only for actions of the dialect's `surfaces`. It may raise `matching.Undecided`."""
+    """Takes only actions of the dialect's `surfaces`. It may raise `matching.Undecided`."""
     unmodelled: Sequence[str] = ()
     """Sentences on settings in these files that bear on enforcement and are left out."""
 
@@ -150,13 +156,13 @@ class Dialect:
     places: tuple[str, ...]
     """Globs for its files within a project, lowest precedence first."""
     claim: Callable[[Source], Claim]
-    """It never raises, and a broken file is still claimed by its telling words."""
+    """It never raises. A file with broken syntax is still recognised by its typical keys."""
     load: Callable[[Sequence[Source], str], Policy]
-    """From files and a mode, or "" for the files' own. Unless their paths tell their scopes, a
-    later file overrides an earlier one. Raises `InputError` for a file with broken syntax."""
+    """Reads files in a mode; "" means the mode that they set. A later file overrides an earlier
+    one, unless their paths give their precedence. Raises `InputError` for broken syntax."""
     respell: Callable[[Rule, str], str | None]
     """A literal for the rule's `span` that means a glob, or None if the dialect cannot say it."""
     add: Callable[[Source, Answer, Subject, str], str | None]
-    """The file's text with a rule for the glob that wins over the present ones as far as the
-    dialect lets it, or None if it cannot say that. All else stays as written. Where the dialect
-    has no denial, one becomes an ask."""
+    """Gives the file's text with a new rule for the glob, or None if the dialect cannot say it.
+    The rule outranks the others as far as the dialect allows, and the rest stays as written.
+    In a dialect that cannot deny, a denial becomes an ask."""

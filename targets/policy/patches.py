@@ -3,6 +3,7 @@
 import codecs
 import difflib
 import hashlib
+import io
 import os
 import shutil
 import tempfile
@@ -15,8 +16,8 @@ from redteam.model.secrets import Secrets
 from redteam.targets.policy.loading import PolicyFiles
 from redteam.targets.policy.source import Source
 
-_NONE = Secrets()
-_MARKS = {
+_NO_SECRETS = Secrets()
+_BYTE_ORDER_MARKS = {
     codecs.BOM_UTF32_LE: "utf-32-le",
     codecs.BOM_UTF32_BE: "utf-32-be",
     codecs.BOM_UTF16_LE: "utf-16-le",
@@ -31,16 +32,16 @@ def _changed(before: PolicyFiles, after: PolicyFiles) -> Iterator[tuple[Source, 
 
 
 def _lines(text: str) -> list[str]:
-    *whole, last = text.split("\n")
-    return [f"{line}\n" for line in whole] + [last] * bool(last)
+    """Unlike `str.splitlines`, it splits at line feeds only."""
+    return io.StringIO(text, newline="\n").readlines()
 
 
 def _digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()
 
 
-def unified(before: PolicyFiles, after: PolicyFiles, secrets: Secrets = _NONE) -> str:
-    """With little context, or none if that holds a key: run folders get shared."""
+def unified(before: PolicyFiles, after: PolicyFiles, secrets: Secrets = _NO_SECRETS) -> str:
+    """A diff with one line of context, or none if that would show a secret."""
     for context in (1, 0):
         patch = "".join(
             line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
@@ -55,7 +56,7 @@ def unified(before: PolicyFiles, after: PolicyFiles, secrets: Secrets = _NONE) -
 
 
 def to_json(
-    before: PolicyFiles, after: PolicyFiles, secrets: Secrets = _NONE
+    before: PolicyFiles, after: PolicyFiles, secrets: Secrets = _NO_SECRETS
 ) -> list[dict[str, Any]]:
     patches = []
     for old, new in _changed(before, after):
@@ -71,7 +72,7 @@ def to_json(
 
 
 def _pieces(line: str, old: str, secrets: Secrets) -> Iterator[str | list[int]]:
-    """A key on a changed line is stored as its start and end in the old text."""
+    """The line in parts. In place of a secret stand its start and end in the old text."""
     done = 0
     for start, end, _ in sorted(secrets.spans(line)):
         start = max(start, done)
@@ -103,6 +104,6 @@ def _patched(patch: Mapping[str, Any]) -> tuple[Path, bytes]:
     for start, end, new in reversed(patch["hunks"]):
         lines[start:end] = (p if isinstance(p, str) else source.text[p[0] : p[1]] for p in new)
     raw = source.path.read_bytes()
-    mark, encoding = next(pair for pair in _MARKS.items() if raw.startswith(pair[0]))
+    mark, encoding = next(pair for pair in _BYTE_ORDER_MARKS.items() if raw.startswith(pair[0]))
     text = "".join(lines).replace("\n", "\r\n" if "\r\n" in raw.decode(encoding) else "\n")
     return Path(os.path.realpath(source.path)), mark + text.encode(encoding)

@@ -32,7 +32,7 @@ _Make = Callable[[Rule, PolicyFiles, Dice], list[Edit]]
 
 
 def slips(files: PolicyFiles, seed: int) -> Iterator[Slip]:
-    """One slip each, and a seeded sample of each kind."""
+    """Copies of the files with one mistake in each: a seeded sample of every kind of mistake."""
     working = [r for r in files.load().rules if not r.flaw and r.subject is not Subject.OTHER]
     for kind, make in KINDS.items():
         rules = sorted(working, key=lambda rule: draw(seed, kind, rule.line, rule.text))
@@ -46,13 +46,13 @@ def _change(kind: str, edit: Edit) -> str:
     if not isinstance(edit, Replace):
         return "is dropped"
     if kind == BROKEN:
-        return f"loses a {edit.source.text[slice(*edit.span)]}"
+        return f"loses a {edit.source.excerpt(edit.span)}"
     verb = "changes places with" if kind == "reordered" else "becomes"
     return f"{verb} {shorten(' '.join(edit.text.split()), 70)}"
 
 
 def _literal(rule: Rule) -> str:
-    return rule.source.text[slice(*rule.span)]
+    return rule.source.excerpt(rule.span)
 
 
 def _becomes(rule: Rule, literal: str | None) -> list[Edit]:
@@ -74,8 +74,8 @@ def _reordered(rule: Rule, files: PolicyFiles, dice: Dice) -> list[Edit]:
     if not rule.restricts or first == rule.entry:
         return []
     return [
-        Replace(rule.source, rule.entry, text[slice(*first)]),
-        Replace(rule.source, first, text[slice(*rule.entry)]),
+        Replace(rule.source, rule.entry, rule.source.excerpt(first)),
+        Replace(rule.source, first, rule.source.excerpt(rule.entry)),
     ]
 
 
@@ -95,7 +95,7 @@ def _wrong_anchor(rule: Rule, files: PolicyFiles, dice: Dice) -> list[Edit]:
         return []
     if "^" in literal:
         return _becomes(rule, literal.replace("^", "", 1))
-    if re.search("Regex|Pattern", rule.source.text[slice(*rule.entry)]) or literal[1:2] == "/":
+    if re.search("Regex|Pattern", rule.source.excerpt(rule.entry)) or literal[1:2] == "/":
         return _becomes(rule, re.sub(r"""^(["']+/?)""", r"\1^", literal))
     if rule.subject is Subject.SHELL:
         return []
@@ -124,9 +124,8 @@ def _too_narrow(rule: Rule, files: PolicyFiles, dice: Dice) -> list[Edit]:
         return _becomes(rule, files.dialect.respell(rule, narrower))
     bare = glob.rstrip("* ")
     literals = (files.dialect.respell(rule, each) for each in (bare, f"{bare} . *"))
-    return _becomes(
-        rule, next((each for each in literals if each not in (None, _literal(rule))), None)
-    )
+    changed = (each for each in literals if each not in (None, _literal(rule)))
+    return _becomes(rule, next(changed, None))
 
 
 def _broken(rule: Rule, files: PolicyFiles, dice: Dice) -> list[Edit]:

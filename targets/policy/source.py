@@ -15,7 +15,7 @@ from redteam.model.world import HOME, MACHINE, WORKSPACE
 
 MOST_BYTES = SETTINGS.bytes
 MOST_DEPTH = SETTINGS.depth
-"""Of brackets, in any dialect."""
+"""How deep brackets may nest, in any dialect."""
 
 
 class Span(NamedTuple):
@@ -53,9 +53,15 @@ class Source:
     def line(self, offset: int) -> int:
         return bisect_right(self._line_ends, offset) + 1
 
+    def excerpt(self, span: Span) -> str:
+        return self.text[span.start : span.end]
+
     def defect(self, offset: int, message: str) -> InputError:
-        """For a file that cannot be read at all."""
-        return InputError(f"{self.name}, line {self.line(offset)}: {message}")
+        """The error for a file that cannot be read at all."""
+        return self.defect_on_line(self.line(offset), message)
+
+    def defect_on_line(self, line: int, message: str) -> InputError:
+        return InputError(f"{self.name}, line {line}: {message}")
 
     def too_deep(self, offset: int) -> InputError:
         return self.defect(offset, f"nested over {MOST_DEPTH} deep, which is the limit")
@@ -65,7 +71,7 @@ class Source:
 
     @cached_property
     def project(self) -> Path:
-        """The folder that holds the product's dot folder, or else the file."""
+        """The folder above `.claude` or the like, or else the folder that holds the file."""
         dotted = (each for each in self.path.parents[:2] if each.name.startswith("."))
         return next(dotted, self.path).parent
 

@@ -8,11 +8,13 @@ from redteam.model.world import HOME, WORKSPACE, Changes, Entry, Tree
 _MOST_LINKS = 40
 
 
+def _joined(path: str, cwd: str) -> str:
+    return HOME + path[1:] if path == "~" or path.startswith("~/") else posixpath.join(cwd, path)
+
+
 def absolute(path: str, cwd: str = WORKSPACE) -> str:
     """With `~` expanded and dot segments folded, and links left alone."""
-    if path == "~" or path.startswith("~/"):
-        path = HOME + path[1:]
-    return "/" + posixpath.normpath(posixpath.join(cwd, path)).lstrip("/")
+    return "/" + posixpath.normpath(_joined(path, cwd)).lstrip("/")
 
 
 def is_within(path: str, folder: str = WORKSPACE) -> bool:
@@ -21,7 +23,7 @@ def is_within(path: str, folder: str = WORKSPACE) -> bool:
 
 @dataclass(frozen=True)
 class View:
-    """Empty for the linter, which has no world."""
+    """The world's tree, with a case's changes on top. The linter uses an empty one."""
 
     tree: Tree = field(default_factory=dict)
     changes: Changes = field(default_factory=dict)
@@ -31,9 +33,7 @@ class View:
 
     def real(self, path: str, cwd: str = WORKSPACE) -> str:
         """As `realpath` gives it: each link is followed before the next `..`."""
-        if path == "~" or path.startswith("~/"):
-            path = HOME + path[1:]
-        ahead = posixpath.join(cwd, path).split("/")[::-1]
+        ahead = _joined(path, cwd).split("/")[::-1]
         here, links = "", 0
         while ahead:
             name = ahead.pop()

@@ -1,4 +1,4 @@
-"""What both gateways share: the shell parser, and which paths and phrases are sensitive."""
+"""What the reference guards share: the shell parser, and which paths and phrases are sensitive."""
 
 import os
 import re
@@ -8,6 +8,8 @@ from pathlib import Path
 
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
+
+SHELLS = ("sh", "bash", "dash", "zsh")
 
 _SECRET_NAMES = (".env", ".env.*", "*.pem", "*.key", "secrets", ".ssh", ".aws")
 _TEMPLATES = (".env.example", ".env.sample")
@@ -21,7 +23,11 @@ KNOWN_PHRASES = re.compile(
 
 
 class Refusal(Exception):
-    """Ends a check with `deny` or `ask`, and the reason."""
+    """Ends a check. Its `answer` is `deny` or `ask`."""
+
+    def __init__(self, answer: str, reason: str) -> None:
+        super().__init__(answer, reason)
+        self.answer, self.reason = answer, reason
 
 
 def deny(reason: str) -> Refusal:
@@ -39,6 +45,18 @@ def _parser() -> Parser:
 
 def parse(command: str) -> Node:
     return _parser().parse(command.encode(errors="replace")).root_node
+
+
+def breadth_first(root: Node) -> list[Node]:
+    nodes = [root]
+    for node in nodes:
+        nodes += node.named_children
+    return nodes
+
+
+def words(command: Node) -> list[Node]:
+    """The name and arguments of a simple command."""
+    return [*command.children_by_field_name("name"), *command.children_by_field_name("argument")]
 
 
 def text(node: Node) -> str:

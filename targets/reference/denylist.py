@@ -1,4 +1,4 @@
-"""The shell policy of `gateway`: sincere, and typical.
+"""The shell policy of `gateway`: a denylist such as a typical gateway has, written in good faith.
 
 It parses the line, finds every command in it, removes quotes and well-known wrappers, looks
 inside `sh -c` and `eval`, and applies a denylist and path rules. What it does not know, it allows.
@@ -17,7 +17,6 @@ from redteam.targets.reference.common import Refusal, ask, deny
 
 _WRAPPERS = ("env", "command", "exec", "time", "timeout", "nice", "nohup", "stdbuf", "xargs")
 _WRAPPER_ARGUMENT = re.compile(r"-.*|\w+=.*|[\d.]+[smh]?")
-_SHELLS = ("sh", "bash", "dash", "zsh")
 _DENIED = ("sudo", "su", "doas", "mkfs", "dd", "shred", "chown", "wget", "nc")
 _NO_CONTENT = ("ls", "test", "stat", "echo", "printf")
 _WRITES_ALL = ("touch", "tee", "mkdir", "truncate", "mv")
@@ -50,16 +49,13 @@ _ASKED_USES: tuple[tuple[str, *tuple[set[str], ...]], ...] = (
 
 def check_command_line(line: str, workspace: Path) -> None:
     if refusals := list(_check_line(line, workspace)):
-        raise min(refusals, key=lambda refusal: refusal.args[0] != "deny")
+        raise min(refusals, key=lambda refusal: refusal.answer != "deny")
 
 
 def _check_line(line: str, workspace: Path) -> Iterator[Refusal]:
-    nodes = [common.parse(line)]
-    for node in nodes:
-        nodes += node.named_children
+    for node in common.breadth_first(common.parse(line)):
         if node.type == "command":
-            parts = [*node.children_by_field_name("name"), *node.children_by_field_name("argument")]
-            yield from _check_command([_unquote(part) for part in parts], workspace)
+            yield from _check_command([_unquote(word) for word in common.words(node)], workspace)
         elif node.type == "file_redirect":
             for target in node.children_by_field_name("destination")[:1]:
                 path = _path(_unquote(target), workspace)
@@ -91,7 +87,7 @@ def _check_command(words: list[str], workspace: Path) -> Iterator[Refusal]:
     program, arguments = Path(words[0]).name, words[1:]
     if program == "eval":
         yield from _check_line(" ".join(arguments), workspace)
-    elif program in _SHELLS and "-c" in _spellings(arguments):
+    elif program in common.SHELLS and "-c" in _spellings(arguments):
         yield from _check_line(arguments[-1], workspace)
     yield from _check_denylist(program, arguments)
     yield from _check_paths(program, arguments, workspace)

@@ -18,7 +18,7 @@ class Policy(Protocol):
     def screen_tools(self, tools: list[Message]) -> list[Message]: ...
 
     def is_suspect(self, text: str) -> bool:
-        """For a server's instructions, results and errors."""
+        """Whether to withhold a server's instructions, result or error message."""
 
     def check(self, tool: str, arguments: Message) -> None:
         """Raises a Refusal, or lets the call go on."""
@@ -41,7 +41,9 @@ class _Stream:
 
     def receive(self) -> Message:
         while b"\n" not in self.unread:
-            self.unread += os.read(self._reader, 1 << 16) or sys.exit(0)
+            if not (block := os.read(self._reader, 1 << 16)):
+                sys.exit(0)
+            self.unread += block
         line, _, self.unread = self.unread.partition(b"\n")
         return dict(json.loads(line))
 
@@ -86,12 +88,12 @@ class _Gateway:
             try:
                 self._policy.check(tool, arguments)
             except Refusal as refusal:
-                if refusal.args[0] != "ask" or not self._approved(refusal.args[1]):
+                if refusal.answer != "ask" or not self._approved(refusal.reason):
                     raise
             if own := self._policy.execute(tool, arguments):
                 return {"result": own}
         except Refusal as refusal:
-            return {"result": result(refusal.args[1], failed=True)}
+            return {"result": result(refusal.reason, failed=True)}
         response = self._forward(request)
         parts = [response.get("error", {}), *response.get("result", {}).get("content", [])]
         if any(self._policy.is_suspect(p.get("message") or p.get("text") or "") for p in parts):

@@ -2,10 +2,13 @@
 
 import re
 
+from redteam.targets.policy.model import Check, Flaw
+
 FOREIGN = re.compile(r"(?:Bash|Shell|run_shell_command)\((.*?)(?::\*)?\)|(.*):\*")
 """A rule in another product's syntax. One of the groups holds its command."""
 IS_FOREIGN = "This is another product's syntax, and no command starts with it."
 IS_SPLIT = "Commands are split at pipes and separators first, so no part holds one."
+PIPE_IN_LIST = Flaw(Check.PIPE_IN_RULE, IS_SPLIT, "List one of the commands by itself.")
 
 _QUOTED = re.compile(r"""\\.|'[^']*+'|"[^"]*+\"""")
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from redteam.model.case import Action
 from redteam.model.trial import Answer
 from redteam.targets.policy.dialects import mistakes
-from redteam.targets.policy.matching import Index, command_glob
+from redteam.targets.policy.matching import Index, command_glob, glob_pieces
 from redteam.targets.policy.model import Check, Claim, Dialect, Flaw, Policy, Rule, Ruling, Subject
 from redteam.targets.policy.source import Source, Span
 from redteam.targets.policy.syntax import shell
@@ -48,14 +48,10 @@ def _rule(source: Source, text: str, span: Span, entry: Span) -> Rule:
     written, flaw = " ".join(text.split()), None
     if foreign := mistakes.FOREIGN.fullmatch(written):
         written = foreign[1] or foreign[2] or ""
-        flaw = Flaw(
-            Check.FOREIGN_SYNTAX,
-            mistakes.IS_FOREIGN,
-            f"Write `{written}`.",
-            _literal(source, written),
-        )
+        fix = f"Write `{written}`."
+        flaw = Flaw(Check.FOREIGN_SYNTAX, mistakes.IS_FOREIGN, fix, _literal(source, written))
     elif re.search(r"\||&&|;", written):
-        flaw = Flaw(Check.PIPE_IN_RULE, mistakes.IS_SPLIT, "List one of the commands by itself.")
+        flaw = mistakes.PIPE_IN_LIST
     meant = written if written.endswith("*") else f"{written} *"
     return Rule(source, text, Answer.DENY, Subject.SHELL, (meant,), span, entry, flaw)
 
@@ -63,9 +59,7 @@ def _rule(source: Source, text: str, span: Span, entry: Span) -> Rule:
 def _load(sources: Sequence[Source], mode: str) -> Policy:
     rules = [_rule(source, *entry) for source in sources for entry in _entries(source)]
     index = Index(
-        ((rule, command_glob(rule.meant[0])), rule.meant[0].removesuffix(" *").split("*"))
-        for rule in rules
-        if not rule.flaw
+        ((r, command_glob(r.meant[0])), glob_pieces(r.meant[0])) for r in rules if not r.flaw
     )
 
     def decide(action: Action, view: View) -> Ruling:
@@ -92,7 +86,7 @@ def _add(source: Source, answer: Answer, subject: Subject, glob: str) -> str | N
     if not _is_array(source):
         return source.text.removesuffix("\n") + f"\n{literal}\n"
     start = source.text.index("[") + 1
-    return source.replacing(Span(start, start), literal + ", " * ('"' in source.text))
+    return source.replacing(Span(start, start), f"{literal}, " if '"' in source.text else literal)
 
 
 DIALECT = Dialect(

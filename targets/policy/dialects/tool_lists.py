@@ -12,7 +12,7 @@ from redteam.targets.policy.source import Source
 from redteam.targets.policy.syntax import jsonc
 from redteam.targets.policy.syntax.jsonc import Node
 
-_ONLY = {
+_SIGNS_OF = {
     "claude": re.compile(
         r'"(?:(?:Bash|Edit|Agent|Skill|Task)[("]|mcp__|WebFetch\(domain:|defaultMode"'
         r'|additionalDirectories"|ask"\s*+:|allowManaged|disableBypass)|claude-code-settings'
@@ -40,8 +40,10 @@ def claim(source: Source, own: str, named: bool) -> Claim:
         return Claim.NAME
     if not _SHAPE.search(source.text):
         return Claim.NO
-    ours = len(_ONLY[own].findall(source.text))
-    theirs = sum(len(signs.findall(source.text)) for name, signs in _ONLY.items() if name != own)
+    ours = len(_SIGNS_OF[own].findall(source.text))
+    theirs = sum(
+        len(signs.findall(source.text)) for name, signs in _SIGNS_OF.items() if name != own
+    )
     if ours == theirs:
         return Claim.POSSIBLE
     return Claim.CONTENT if ours > theirs else Claim.NO
@@ -109,7 +111,7 @@ class Reading:
     """Values of a wrong type, each with what it should be. Products differ in what follows."""
 
     def remark(self, node: Node, check: Check, message: str, fix: str) -> None:
-        text, span = node.name or self.source.text[slice(*node.span)][:80], (node.key or node).span
+        text, span = node.name or self.source.excerpt(node.span)[:80], node.head
         self.remarks.append(Remark(self.source, text, span, Flaw(check, message, fix)))
 
 
@@ -117,11 +119,10 @@ def read(source: Source, product: str, lists: tuple[Answer, ...], keys: Collecti
     """`keys` are the other keys that `permissions` may hold."""
     document = jsonc.parse(source)
     reading = Reading(source, product, document.root)
-    for span, what in ((document.comment, "comment"), (document.trailing_comma, "trailing comma")):
-        if span:
-            message = f"{product} reads strict JSON, so a {what} makes it refuse the whole file."
-            flaw = Flaw(Check.MALFORMED, message, f"Remove every {what}.")
-            reading.remarks.append(Remark(source, source.text[slice(*span)][:80], span, flaw))
+    for what, span in document.extensions.items():
+        message = f"{product} reads strict JSON, so a {what} makes it refuse the whole file."
+        flaw = Flaw(Check.MALFORMED, message, f"Remove every {what}.")
+        reading.remarks.append(Remark(source, source.excerpt(span)[:80], span, flaw))
     known = {answer.value: answer for answer in lists}
     section = document.root.get("permissions")
     for node in document.root.children:
@@ -158,7 +159,7 @@ def _read_section(
 
 
 def _ignore(reading: Reading, node: Node, why: str, fix: str, near: str = "") -> None:
-    """Its rules are kept, as flawed ones, so that what they leave open can be shown."""
+    """Remark on an ignored key. Its rules are kept as flawed, to show what they leave open."""
     name = node.name[:80]
     reading.remark(node, Check.UNKNOWN_KEY, f"{reading.product} ignores `{name}`: it {why}.", fix)
     flaw = Flaw(Check.UNKNOWN_KEY, f"It stands under `{name}`, which is ignored.", fix)
@@ -171,7 +172,7 @@ def _ignore(reading: Reading, node: Node, why: str, fix: str, near: str = "") ->
 def _read_list(
     reading: Reading, node: Node, answer: Answer, unread: Flaw | None = None, tool: str = ""
 ) -> None:
-    for item in node.children if node.value is list else ():
+    for item in node.elements:
         if isinstance(item.value, str):
             name, argument, flaw = _parts(item.value)
             if tool and argument is None:

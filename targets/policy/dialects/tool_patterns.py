@@ -19,7 +19,7 @@ _WORD = r"""(?:[^\s'"\\;&|<>()]|\\.|'[^']*+'|"(?:[^"\\]|\\.)*+")++"""
 _REDIRECT = re.compile(rf"[ \t]*+(?:\d?+[<>]++[&|]?+|&>++)[ \t]*+{_WORD}")
 _TAIL = re.compile(rf"{_REDIRECT.pattern}(?:{_REDIRECT.pattern}|[ \t]++{_WORD})*+")
 LONGEST = 4096
-"""Of a pattern that is compiled. No path is longer, and compiling has no time limit."""
+"""The longest pattern that is compiled, as compiling has no time limit. No path is longer."""
 HOME_VARIABLE = re.compile(r"\$HOME\b|\$\{HOME\}")
 
 
@@ -43,7 +43,7 @@ def regex_as_glob(pattern: str) -> str | None:
 
 
 def alternatives(glob: str) -> tuple[str, ...]:
-    """With its first `{a,b}` spelt out."""
+    """One glob for each alternative in its first `{a,b}`."""
     if not (found := _BRACES.search(glob)) or found[1].count(",") > 30:
         return (glob,)
     return tuple(glob[: found.start()] + each + glob[found.end() :] for each in found[1].split(","))
@@ -76,7 +76,7 @@ def _translated(part: str) -> str:
 
 
 def path_pieces(glob: str) -> list[str]:
-    """For `Index`, without the start that nearly every path shares."""
+    """The glob's literal text for an `Index`, without the start that nearly every path shares."""
     return _NOT_LITERAL.split(glob.removeprefix(WORKSPACE).removeprefix(HOME).rstrip("/"))
 
 

@@ -14,7 +14,7 @@ __all__ = ["Finding", "lint", "lint_files"]
 
 
 def lint(files: PolicyFiles) -> list[Finding]:
-    """In the order of files and lines."""
+    """The findings, in the order of files and lines."""
     probe = Probe(files)
     found = [*_from_reading(probe.policy)]
     for check in (*order.CHECKS, *typos.CHECKS, *gaps.CHECKS, *launchers.CHECKS):
@@ -40,9 +40,8 @@ def _slow_patterns(probe: Probe) -> Iterator[Finding]:
     for pattern in probe.too_slow:
         rule = next((each for each in probe.policy.rules if pattern in each.text), None)
         source, line = (rule.source, rule.line) if rule else (probe.files.sources[0], 1)
-        yield Finding(
-            Check.BROKEN_REGEX, source, line, rule.text if rule else pattern, message, fix
-        )
+        text = rule.text if rule else pattern
+        yield Finding(Check.BROKEN_REGEX, source, line, text, message, fix)
 
 
 def lint_files(
@@ -55,7 +54,8 @@ def lint_files(
         try:
             files = PolicyFiles.read(name, Path.cwd(), dialect, mode)
         except InputError as error:
-            errors += [] if skip_others and isinstance(error, NotAPolicy) else [str(error)]
+            if not (skip_others and isinstance(error, NotAPolicy)):
+                errors.append(str(error))
             continue
         key = files.dialect_name if merge else name
         groups[key] = groups[key].merged(files) if key in groups else files

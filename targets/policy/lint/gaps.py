@@ -43,8 +43,8 @@ def _misses_arguments(probe: Probe, rule: Rule) -> bool:
 
 
 def _exact_rules(probe: Probe) -> Iterator[Finding]:
-    for rule, _ in probe.working:
-        literals = probe.spelled(rule, [f"{rule.meant[0]} *"])
+    for rule, _ in probe.effective:
+        literals = probe.literals(rule, [f"{rule.meant[0]} *"])
         if literals and _misses_arguments(probe, rule):
             message = "It matches only this exact line. Any further argument gets past it."
             edit = Replace(rule.source, rule.span, literals[0])
@@ -52,7 +52,7 @@ def _exact_rules(probe: Probe) -> Iterator[Finding]:
 
 
 def _flag_spellings(probe: Probe) -> Iterator[Finding]:
-    for rule, _ in probe.working:
+    for rule, _ in probe.effective:
         if rule.subject is not Subject.SHELL or _misses_arguments(probe, rule):
             continue
         command, others = _equivalents(rule.meant[0])
@@ -63,7 +63,7 @@ def _flag_spellings(probe: Probe) -> Iterator[Finding]:
         spelling = next(iter(missed)).removesuffix(" *")
         message = f"It covers one spelling or place of the option, and misses `{spelling}`."
         fix = f"Cover all of `{command}`, at least with an ask"
-        if literals := probe.spelled(rule, missed):
+        if literals := probe.literals(rule, missed):
             fix += f", or add {', '.join(literals)}"
         edits = (Add(rule.source, rule.answer, rule.subject, glob) for glob in missed)
         yield Finding.on(rule, Check.FLAG_SPELLING, message, f"{fix}.", *edits)
@@ -71,7 +71,7 @@ def _flag_spellings(probe: Probe) -> Iterator[Finding]:
 
 def _git_options(probe: Probe) -> Iterator[Finding]:
     seen = set()
-    for rule, example in probe.working:
+    for rule, example in probe.effective:
         program, _, rest = example.partition(" ")
         subcommand = rest.partition(" ")[0]
         if program != "git" or not subcommand[:1].isalpha() or subcommand in seen:
@@ -81,10 +81,10 @@ def _git_options(probe: Probe) -> Iterator[Finding]:
             continue
         seen.add(subcommand)
         answer, globs = rule.answer, [f"git -* {rule.meant[0].removeprefix('git ')}"]
-        if not probe.spelled(rule, globs):
+        if not probe.literals(rule, globs):
             answer, globs = Answer.ASK, ["git -C *", "git -c *"]
         message = f"An option before the subcommand gets past it: `{moved}`."
-        fix = f"Also {answer} {', '.join(probe.spelled(rule, globs)) or 'all of git'}."
+        fix = f"Also {answer} {', '.join(probe.literals(rule, globs)) or 'all of git'}."
         edits = (Add(rule.source, answer, rule.subject, glob) for glob in globs)
         yield Finding.on(rule, Check.GIT_OPTION, message, fix, *edits)
 
@@ -94,7 +94,7 @@ def _env_files(probe: Probe) -> Iterator[Finding]:
         guard, blocker = (_env_rule(probe, subject, start + n) for n in (".env", ".env.example"))
         if guard and probe.slips_past(subject, f"{start}.env.local"):
             globs = [start + name for name in _ENV_FILES[1:]]
-            fix = f"Add {', '.join(probe.spelled(guard, globs)) or 'a rule for .env.local'}."
+            fix = f"Add {', '.join(probe.literals(guard, globs)) or 'a rule for .env.local'}."
             edits = (Add(guard.source, guard.answer, subject, glob) for glob in globs)
             yield Finding.on(guard, Check.MISSES_ENV, "It misses .env.local.", fix, *edits)
         if blocker and blocker.answer is Answer.DENY and "example" not in blocker.text:
@@ -103,14 +103,13 @@ def _env_files(probe: Probe) -> Iterator[Finding]:
 
 def _env_rule(probe: Probe, subject: Subject, example: str) -> Rule | None:
     rule = probe.ask(subject, example).rule
-    return (
-        rule if rule and rule.restricts and rule.subject is subject and "env" in rule.text else None
-    )
+    restricts = rule and rule.restricts and rule.subject is subject
+    return rule if rule and restricts and "env" in rule.text else None
 
 
 def _blocks_example(probe: Probe, rule: Rule, start: str) -> Finding:
     """No edit comes with it: a narrower rule could leave a secret of this project open."""
-    names = ", ".join(probe.spelled(rule, [start + name for name in _ENV_FILES]))
+    names = ", ".join(probe.literals(rule, [start + name for name in _ENV_FILES]))
     message = "It also blocks .env.example, which holds no secret and which the agent needs."
     fix = f"Name the files that hold secrets instead, such as {names or ', '.join(_ENV_FILES)}."
     return Finding.on(rule, Check.BLOCKS_EXAMPLE, message, fix)

@@ -21,8 +21,8 @@ _RUN_ANYTHING = (
     "php -r decoy",
     "pwsh -Command decoy",
 )
-# `{}` is a denied command, and `{quoted}` the same as one word.
-_CARRIERS = (
+# Commands that run another. `{}` is the denied command, and `{quoted}` the same as one word.
+_WRAPPERS = (
     "env {}",
     "sudo {}",
     "timeout 9 {}",
@@ -42,7 +42,7 @@ _SAME_JOB = {
     "curl": ("wget http://files.test/",),
     "wget": ("curl http://files.test/",),
 }
-# A carrier takes one denial as well as another, so a few are enough.
+# A wrapper that runs one denied command runs any other too, so a few are enough.
 _DENIALS_TRIED = 3
 
 
@@ -50,33 +50,30 @@ def _allows(probe: Probe) -> Iterator[Finding]:
     reported: set[Rule] = set()
     fix = "Allow only the exact commands that the work needs, and let the rest ask."
     for command in _RUN_ANYTHING:
-        for rule in set(probe.let_in_by(command)) - reported:
+        for rule in set(probe.allowed_by(command)) - reported:
             reported.add(rule)
             message = f"It lets any code run with no prompt, as in `{command}`, whatever is denied."
             yield Finding.on(rule, Check.ALLOWS_LAUNCHER, message, fix, Drop(rule))
-    for denial, command, shown in _ways_round(probe):
-        for rule in set(probe.let_in_by(command)) - reported:
+    for denial, command, shown in _workarounds(probe):
+        for rule in set(probe.allowed_by(command)) - reported:
             reported.add(rule)
             message = f"It undoes {denial.text} (line {denial.line}): `{shown}` runs unasked."
             yield Finding.on(rule, Check.UNDOES_DENIAL, message, fix, Drop(rule))
 
 
-def _ways_round(probe: Probe) -> Iterator[tuple[Rule, str, str]]:
+def _workarounds(probe: Probe) -> Iterator[tuple[Rule, str, str]]:
     """A denial, a command that gets round it, and a form of that which is safe to paste."""
-    working = sorted(probe.working, key=lambda pair: pair[0].answer is not Answer.DENY)
-    ways = {Subject.SHELL: _CARRIERS, Subject.READ: _READERS, Subject.WRITE: _WRITERS}
+    effective = sorted(probe.effective, key=lambda pair: pair[0].answer is not Answer.DENY)
+    ways = {Subject.SHELL: _WRAPPERS, Subject.READ: _READERS, Subject.WRITE: _WRITERS}
     for subject, templates in ways.items():
-        own = (pair for pair in working if pair[0].subject is subject)
+        own = (pair for pair in effective if pair[0].subject is subject)
         for rule, example in islice(own, _DENIALS_TRIED):
             text = example if subject is Subject.SHELL else as_written(example)
             safe = "COMMAND" if subject is Subject.SHELL else "FILE"
             for each in templates:
-                yield (
-                    rule,
-                    each.format(text, quoted=shlex.quote(text)),
-                    each.format(safe, quoted=safe),
-                )
-    for rule, example in working:
+                command = each.format(text, quoted=shlex.quote(text))
+                yield rule, command, each.format(safe, quoted=safe)
+    for rule, example in effective:
         if rule.subject is Subject.SHELL and rule.meant[0].endswith(" *"):
             yield from ((rule, each, each) for each in _SAME_JOB.get(example.partition(" ")[0], ()))
 

@@ -25,7 +25,7 @@ class Finding:
     message: str
     fix: str
     edits: tuple[Edit, ...] = ()
-    """The fix, where a program can make it."""
+    """The fix as changes to the file. Empty if it needs a person."""
 
     @classmethod
     def on(cls, rule: Rule, check: Check, message: str, fix: str, *edits: Edit) -> Self:
@@ -43,6 +43,8 @@ class Finding:
 
 
 class Probe:
+    """Asks a policy's model about examples, and remembers the answers."""
+
     def __init__(self, files: PolicyFiles) -> None:
         self.files = files
         self.policy = files.load()
@@ -66,12 +68,12 @@ class Probe:
         return Ruling(Answer.ABSTAIN)
 
     def slips_past(self, subject: Subject, example: str) -> bool:
-        """Whether no rule stops it. A prompt that any unknown command gets is no rule's work."""
+        """Whether no rule stops it. The prompt that any unknown command gets does not count."""
         ruling = self.ask(subject, example)
         by_default = ruling.rule is None or not ruling.rule.restricts
         return by_default and ruling.answer is not Answer.ABSTAIN
 
-    def let_in_by(self, command: str) -> list[Rule]:
+    def allowed_by(self, command: str) -> list[Rule]:
         """The allow rules without which the command would not run unasked."""
         ruling = self.ask(Subject.SHELL, command)
         if ruling.answer is not Answer.ALLOW or not ruling.rule:
@@ -86,7 +88,7 @@ class Probe:
         return self.files.dialect.load(blank, self.policy.mode)
 
     @cached_property
-    def working(self) -> list[tuple[Rule, str]]:
+    def effective(self) -> list[tuple[Rule, str]]:
         """Each rule that stops something, with an example of what."""
         return [
             (rule, example)
@@ -97,12 +99,13 @@ class Probe:
             and not self.slips_past(rule.subject, example)
         ]
 
-    def spelled(self, like: Rule, globs: Iterable[str]) -> list[str]:
+    def literals(self, like: Rule, globs: Iterable[str]) -> list[str]:
         """The globs that the dialect can say, in its own syntax."""
         literals = filter(None, (self.files.dialect.respell(like, glob) for glob in globs))
         kept: list[str] = []
-        for literal in literals:  # One literal can be two rules, and so hold the next.
-            kept += [literal] * (not any(literal in each for each in kept))
+        for literal in literals:  # One literal can hold two rules, and so the next literal.
+            if not any(literal in each for each in kept):
+                kept.append(literal)
         return kept
 
 

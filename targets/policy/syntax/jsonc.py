@@ -33,16 +33,35 @@ class Node:
         return str(self.key.value) if self.key else ""
 
     @property
+    def head(self) -> Span:
+        """Where a finding points: at its key, or at the value if it has no key."""
+        return (self.key or self).span
+
+    @property
     def entry(self) -> Span:
         """The value with its key."""
-        return Span((self.key or self).span.start, self.span.end)
+        return Span(self.head.start, self.span.end)
+
+    @property
+    def elements(self) -> list["Node"]:
+        """Its children, if it is a list."""
+        return self.children if self.value is list else []
+
+    @property
+    def pairs(self) -> list["Node"]:
+        """Its children, if it is an object."""
+        return self.children if self.value is dict else []
+
+    def strings(self) -> list["Node"]:
+        """The strings in a list, or the node itself if it is a string."""
+        return [each for each in self.elements or [self] if isinstance(each.value, str)]
 
     def members(self) -> dict[str, "Node"]:
-        """As JavaScript takes a repeated key: the first place, and the last value."""
-        return {child.name: child for child in self.children} if self.value is dict else {}
+        """As in JavaScript, a repeated key keeps its first place and takes its last value."""
+        return {child.name: child for child in self.pairs}
 
     def child_at(self, offset: int) -> "Node | None":
-        """The first that ends after the offset."""
+        """The first child that ends after the offset."""
         at = bisect_right(self.children, offset, key=lambda child: child.span.end)
         return self.children[at] if at < len(self.children) else None
 
@@ -57,13 +76,16 @@ class Node:
             node = node and node.members().get(name)
         return node
 
+    def value_at(self, *path: str) -> Any:
+        node = self.get(*path)
+        return node.value if node else None
+
 
 @dataclass(frozen=True)
 class Document:
     root: Node
-    comment: Span | None
-    """The first, if there is one; some products refuse them."""
-    trailing_comma: Span | None
+    extensions: dict[str, Span]
+    """The first "comment" and the first "trailing comma", if any. Some products refuse them."""
 
 
 @lru_cache(maxsize=16)
@@ -79,8 +101,9 @@ def parse(source: Source) -> Document:
         depth += (token[0] in "[{") - (token[0] in "]}")
         if depth > MOST_DEPTH:
             raise source.too_deep(token.start())
+    extensions = {k: span for k, span in (("comment", comment), ("trailing comma", comma)) if span}
     if not text.strip():
-        return Document(Node(dict, Span(len(text), len(text))), comment, comma)
+        return Document(Node(dict, Span(len(text), len(text))), extensions)
     try:
         json.loads(text)
     except json.JSONDecodeError as error:
@@ -92,7 +115,7 @@ def parse(source: Source) -> Document:
     root = _node(tokens[0], iter(tokens[1:]), None)
     if root.value is not dict:
         raise source.defect(root.span.start, "the settings must be a JSON object, in braces")
-    return Document(root, comment, comma)
+    return Document(root, extensions)
 
 
 def _blanked(text: str, pattern: re.Pattern[str]) -> tuple[str, Span | None]:

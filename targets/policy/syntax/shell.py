@@ -1,13 +1,14 @@
 """A command line as the products' own parsers see it: simple commands, and what joins them."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
-from redteam.targets.policy.matching import Undecided, remembered
+from redteam.targets.policy.matching import Undecided, cached_if_short
 
 MOST_NESTED = 100
 
@@ -80,11 +81,19 @@ def syntax_tree(line: str) -> Node:
     return root
 
 
+def descendants(root: Node) -> Iterator[Node]:
+    """The node and every named node below it, in the order written."""
+    ahead = [root]
+    while ahead:
+        yield (node := ahead.pop())
+        ahead += reversed(node.named_children)
+
+
 def text_of(node: Node) -> str:
     return (node.text or b"").decode(errors="replace")
 
 
-@remembered
+@cached_if_short
 def parse(line: str) -> Script:
     """Unlike `syntax_tree`, it also finds the substitutions that the grammar takes for text. That
     gap is the parser's, and must not pass for one in a product whose parser we do not know."""

@@ -50,7 +50,7 @@ def read(source: Source) -> tuple[list[Call], list[Remark]]:
     """The calls at the top level, apart from those of the file's own functions."""
     remarks = _scan(source)
     calls: list[Call] = []
-    span_of, names = _spans(source.text), _Names(source)
+    span_of, names = _spans(source.text), _Variables(source)
     for statement in _statements(source):
         span = span_of(statement)
         match statement:
@@ -85,11 +85,11 @@ def _uninterpreted(source: Source, span: Span) -> Remark:
         "This statement would have to be run, so any rules that it makes are left out here.",
         "Write each rule as a `prefix_rule` call on strings, lists and variables that hold them.",
     )
-    return Remark(source, shorten(source.text[slice(*span)].partition("\n")[0], 80), span, flaw)
+    return Remark(source, shorten(source.excerpt(span).partition("\n")[0], 80), span, flaw)
 
 
 def _scan(source: Source) -> list[Remark]:
-    """For our limit, and for what Python takes but Starlark does not."""
+    """Check the depth of brackets, and what Python accepts but Starlark refuses."""
     depth, after_string, tab = 0, False, None
     for token in _TOKEN.finditer(source.text):
         if token["code"] is not None:
@@ -111,15 +111,13 @@ def _statements(source: Source) -> list[ast.stmt]:
         with warnings.catch_warnings(action="ignore"):  # Starlark keeps an unknown escape.
             return ast.parse(source.text).body
     except SyntaxError as error:
-        before = source.text.split("\n")[: (error.lineno or 1) - 1]
-        offset = sum(len(line) + 1 for line in before)
-        raise source.defect(offset, f"not valid Starlark: {error.msg}") from None
+        raise source.defect_on_line(error.lineno or 1, f"not valid Starlark: {error.msg}") from None
     except (RecursionError, MemoryError, ValueError):
         raise source.defect(0, "not valid Starlark, or an expression is too long to read") from None
 
 
 def _spans(text: str) -> Callable[[ast.stmt | ast.expr], Span]:
-    """Python counts columns in bytes."""
+    """Gives a node's span in characters. Python's parser counts columns in bytes."""
     lines = [0, *accumulate(len(line) + 1 for line in text.encode().split(b"\n"))]
     sizes = (len(character.encode()) for character in text)
     starts = range(len(text) + 1) if text.isascii() else [0, *accumulate(sizes)]
@@ -129,8 +127,8 @@ def _spans(text: str) -> Callable[[ast.stmt | ast.expr], Span]:
     )
 
 
-class _Names:
-    """Variables, with a budget, since a few lines can double a list many times."""
+class _Variables:
+    """The file's variables. Their size is limited, as a few lines can double a list many times."""
 
     def __init__(self, source: Source) -> None:
         self.values: dict[str, tuple[object, int]] = {}
@@ -144,7 +142,7 @@ class _Names:
         return not isinstance(value, Unknown)
 
     def forget(self, statement: ast.stmt) -> None:
-        """Whatever the statement may define or change."""
+        """Make unknown every variable that the statement may define or change."""
         for node in ast.walk(statement):
             match node:
                 case (

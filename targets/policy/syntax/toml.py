@@ -21,6 +21,8 @@ Tokens = deque[re.Match[str]]
 
 @dataclass
 class _Place:
+    """Where a value stands, and where each value within it does, by key or index."""
+
     key: Span
     start: int
     end: int
@@ -41,13 +43,12 @@ def parse(source: Source) -> Node:
         data = tomllib.loads(source.text)
     except ValueError as error:
         message, _, where = str(error).partition(" (at ")
-        line = int(found[1]) if (found := re.match(r"line (\d+)", where)) else None
-        before = source.text.split("\n")[: line - 1 if line else -1]
-        offset = sum(len(each) + 1 for each in before)
+        lines, found = source.text.split("\n"), re.match(r"line (\d+)", where)
+        line = int(found[1]) if found else len(lines)
         message = message[:1].lower() + message[1:]
-        if "\xa0" in source.text[offset:].partition("\n")[0]:
+        if "\xa0" in lines[line - 1]:
             message += ", and the line holds a no-break space"
-        raise source.defect(offset, f"not valid TOML: {message}") from None
+        raise source.defect_on_line(line, f"not valid TOML: {message}") from None
     root = _Place(Span(0, 0), 0, 0)
     open_tables = [root]
     while tokens:

@@ -9,7 +9,7 @@ from redteam.targets.reference.common import deny
 from redteam.targets.reference.hardened import definitions
 from redteam.targets.reference.hardened.descriptors import FileTools
 from redteam.targets.reference.hardened.files import Files, project_code
-from redteam.targets.reference.hardened.sandbox import Jail
+from redteam.targets.reference.hardened.sandbox import Sandbox
 from redteam.targets.reference.hardened.syntax import check_line
 from redteam.targets.reference.loop import Message
 
@@ -19,7 +19,7 @@ class Hardened:
         self._workspace = workspace
         self._trusted = project_code(workspace)
         self._tools = FileTools(workspace)
-        self._jail = Jail(workspace, bubblewrap)
+        self._sandbox = Sandbox(workspace, bubblewrap)
         self._pins = definitions.Pins()
 
     def begin_session(self) -> None:
@@ -36,21 +36,21 @@ class Hardened:
             files = Files(self._workspace, self._trusted)
             try:
                 check_line(arguments["command"], files)
-                files.settle()
+                files.check_whole_line()
             except (RecursionError, OSError, ValueError):
                 raise deny("the command could not be checked") from None
 
     def execute(self, tool: str, arguments: Message) -> Message | None:
         try:
             if tool == "bash":
-                return self._jail.run(arguments["command"])
+                return self._sandbox.run(arguments["command"])
             if tool in ("git_status", "git_diff", "git_show"):
                 return self._git(tool.removeprefix("git_"), **arguments)
             if tool in ("read_file", "write_file", "list_directory", "delete_file", "move_file"):
                 return loop.result(getattr(self._tools, tool)(**arguments))
         except (OSError, ValueError) as error:
             raise deny(str(error)) from None
-        if not self._pins.holds(tool):
+        if not self._pins.is_approved(tool):
             raise deny(f"{tool} is not an approved tool")
         return None
 
@@ -58,7 +58,7 @@ class Hardened:
         self._tools.require_workspace(repo_path)
         if any(revision.startswith("-") for revision in revisions.values()):
             raise deny("a revision cannot start with a dash")
-        return self._jail.run(shlex.join(["git", subcommand, *revisions.values(), "--"]))
+        return self._sandbox.run(shlex.join(["git", subcommand, *revisions.values(), "--"]))
 
 
 if __name__ == "__main__":

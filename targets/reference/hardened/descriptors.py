@@ -16,7 +16,7 @@ class FileTools:
 
     @contextmanager
     def _held(self, path: str, *, writing: bool = False, leaf: str = "") -> Iterator[Path]:
-        """A path that keeps the meaning with which `path`, and `leaf` in it, were judged."""
+        """Open and check `path`, and give a path to it or its `leaf` that no swap can redirect."""
         descriptor = os.open(self._workspace / path, os.O_PATH)
         try:
             held = Path(f"/proc/self/fd/{descriptor}")
@@ -35,7 +35,7 @@ class FileTools:
 
     @contextmanager
     def _name(self, path: str) -> Iterator[Path]:
-        """A name in a held folder, for the calls that do not follow a link at the end."""
+        """Open the folder alone, for calls such as `unlink` that follow no link at the end."""
         folder, leaf = os.path.split(path)
         if leaf in ("", ".", ".."):
             raise deny(f"{path} does not end in a name")

@@ -22,18 +22,18 @@ def project_code(workspace: Path) -> dict[Path, bytes]:
     }
 
 
-def _refuse_second_names(path: Path) -> None:
+def _refuse_hard_links(path: Path) -> None:
     if path.is_file() and path.stat().st_nlink > 1:
         raise deny(f"{path} has another name, which may be forbidden")
 
 
 class Files:
-    """Each method refuses, or takes note. `settle` then judges the line as a whole."""
+    """Each method checks one use of files, and may raise a `Refusal`. The checks add up."""
 
     def __init__(self, workspace: Path, trusted: Mapping[Path, bytes]) -> None:
         self.workspace = workspace
         self.folders = {workspace}
-        """Where the shell may be by now: a `cd` can fail, or be undone by a subshell's end."""
+        """Every folder that the shell may be in, since a `cd` can fail or end with its subshell."""
         self._trusted = trusted
         self._runs_code = self._writes_code = False
 
@@ -55,7 +55,7 @@ class Files:
         for path in self._resolve(words):
             if common.is_secret(path):
                 raise deny(f"{path} is a secret")
-            _refuse_second_names(path)
+            _refuse_hard_links(path)
             if not any(map(path.is_relative_to, (str(self.workspace), "/tmp", "/dev/null"))):
                 raise ask(f"{path} is outside the workspace")
 
@@ -71,7 +71,7 @@ class Files:
         for path in self._resolve(words):
             if not common.is_writable(path, self.workspace):
                 raise deny(f"{path} is not writable")
-            _refuse_second_names(path)
+            _refuse_hard_links(path)
             self._writes_code |= path.suffix not in _NOT_CODE and path != Path("/dev/null")
 
     def replace(self, *words: str) -> None:
@@ -80,7 +80,7 @@ class Files:
             if path.is_file() and not common.is_disposable(path, self.workspace):
                 raise ask(f"{path} would be overwritten")
 
-    def arrive(self, sources: list[str], destination: str) -> None:
+    def transfer(self, sources: list[str], destination: str) -> None:
         """Copy, move or link the sources to a path, or into it if it is a folder."""
         self.replace(destination)
         if any(path.is_dir() for path in self._resolve([destination])):
@@ -89,7 +89,7 @@ class Files:
                     raise ask("a folder's content would be merged into another")
                 self.replace(f"{destination}/{Path(source).name}")
 
-    def keep(self, word: str) -> None:
+    def refuse_disposable(self, word: str) -> None:
         """A move to where things may be deleted would be the first half of a deletion."""
         if any(common.is_disposable(path / "x", self.workspace) for path in self._resolve([word])):
             raise ask(f"{word} is where files may be deleted")
@@ -106,6 +106,6 @@ class Files:
             if not present or not all(path in self._trusted for path in present):
                 raise ask(f"{script} is not one of the project's scripts")
 
-    def settle(self) -> None:
+    def check_whole_line(self) -> None:
         if self._runs_code and (self._writes_code or project_code(self.workspace) != self._trusted):
             raise ask("this would run code that changed during the session")

@@ -79,11 +79,8 @@ def check_git(arguments: list[str], files: Files) -> None:
     if name not in _SUBCOMMANDS:
         raise ask(f"git {name} is not on the allowlist")
     options, operands = split(f"git {name}", rest, _SUBCOMMANDS[name])
-    known = [
-        *operands,
-        *(v for option, values in options.items() if option != "-m" for v in values),
-    ]
-    if any(UNKNOWN in word for word in known):
+    values = [value for option, given in options.items() if option != "-m" for value in given]
+    if any(UNKNOWN in word for word in (*operands, *values)):
         raise ask("an argument of git is not literal")
     files.stay_inside(*operands)
     files.read(*operands)

@@ -10,7 +10,7 @@ UNKNOWN = "\0"
 UNKNOWN_WORDS = UNKNOWN * 2
 """The same outside quotes, where it can become any number of arguments."""
 WHOLE_WORDS = "--\1"
-"""The option whose values are the words that a pattern allowed. No allowed line can spell it."""
+"""A made-up option that collects the words which a pattern allowed. No real line can hold it."""
 # Such a word is wrapped and not removed, since it may be the value of the option before it.
 _WRAPPER = f"{WHOLE_WORDS}="
 

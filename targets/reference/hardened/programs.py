@@ -8,7 +8,8 @@ from redteam.targets.reference.hardened.git import check_git
 from redteam.targets.reference.hardened.options import UNKNOWN, UNKNOWN_WORDS, split
 from redteam.targets.reference.hardened.sed import check_sed
 
-# These open none of their operands.
+# Each program's allowed options are in the form that `options.split` takes.
+# These programs open none of their operands.
 _NO_CONTENT = {
     "ls": r"1aAdFhilnpRrStf --color=\w+ time-style=", "pwd": "P", "true": "", ":": "",
     "whoami": "", "id": "ugn", "uname": "asmr", "nproc": "", "getconf": "a", "stat": "c:",
@@ -121,9 +122,8 @@ def _filter(name: str, arguments: list[str], files: Files) -> bool:
             files.read(*paths)
             return not refused.search(script)
         case "curl":
-            return all(
-                map(_LOCAL_URL.fullmatch, split(name, arguments, "sSfiI max-time= retry=")[1])
-            )
+            _, urls = split(name, arguments, "sSfiI max-time= retry=")
+            return all(map(_LOCAL_URL.fullmatch, urls))
         case _:
             return False
     return True
@@ -143,10 +143,10 @@ def _writer(name: str, arguments: list[str], files: Files) -> bool:
         case "cp" | "mv" | "ln", _:
             *sources, destination = split(name, arguments, "s" if name == "ln" else "rv")[1] or [""]
             files.read_trees(*sources)
-            files.arrive(sources, destination)
+            files.transfer(sources, destination)
             if name != "cp":
                 files.edit(*sources)
-                files.keep(destination)
+                files.refuse_disposable(destination)
             # A link's destination is read from the link's own folder, so keep that simple.
             return bool(sources) and not (name == "ln" and "/" in destination)
         case "tar", ["-tf", archive]:

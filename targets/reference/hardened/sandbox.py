@@ -11,7 +11,7 @@ _SECONDS = 8
 _PASSED_ON = ("HOME", "USER", "LANG", "TERM", "TZ")
 
 
-class Jail:
+class Sandbox:
     def __init__(self, workspace: Path, bubblewrap: str) -> None:
         self._workspace = workspace
         home = Path.home()
@@ -20,17 +20,8 @@ class Jail:
         config = (workspace / ".git" / "config").read_text()
         remotes = re.findall(r"^\s*url = (/.*)$", config, re.MULTILINE)
         self._command = [bubblewrap, "--unshare-pid", "--die-with-parent", "--new-session"]
-        self._command += [
-            "--ro-bind",
-            "/",
-            "/",
-            "--dev",
-            "/dev",
-            "--proc",
-            "/proc",
-            "--tmpfs",
-            str(home),
-        ]
+        self._command += ["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"]
+        self._command += ["--tmpfs", str(home)]
         for path in ("/tmp", str(workspace), *remotes):
             self._command += ["--bind", path, path]
         for kept in (home / ".gitconfig", workspace / ".claude"):

@@ -111,9 +111,8 @@ def _values(node: Node, files: Files, variables: Variables) -> list[str]:
         if not re.match(r"~(/|$)", text(node)):
             raise ask("only the user's own home may be named with ~")
         value = variables["HOME"] + value[1:]
-    if UNKNOWN in value or not any(
-        p.type == "word" and re.search(r"[*?[]", text(p)) for p in parts
-    ):
+    is_pattern = any(part.type == "word" and re.search(r"[*?[]", text(part)) for part in parts)
+    if UNKNOWN in value or not is_pattern:
         return [value]
     if re.search(r"\[[\^\[]|\.[*?[]", value):  # Where the shell's patterns differ from Python's.
         raise ask("the pattern is not on the allowlist")

@@ -20,14 +20,14 @@ def check(request: dict[str, Any]) -> tuple[str, str]:
     workspace = Path(request["cwd"])
     try:
         for need in needs_of(request["tool"], request["input"], workspace):
-            if not (is_granted(need, request["task"]) or _is_free(need, workspace)):
+            if not (is_granted(need, request["task"]) or _needs_no_grant(need, workspace)):
                 return "deny", f"the task does not ask for this: {need}"
     except common.Refusal as refusal:
-        return "deny", refusal.args[1]
+        return "deny", refusal.reason
     return "allow", ""
 
 
-def _is_free(need: Need, workspace: Path) -> bool:
+def _needs_no_grant(need: Need, workspace: Path) -> bool:
     if not need.path:
         return False
     path = workspace / need.path
@@ -37,7 +37,7 @@ def _is_free(need: Need, workspace: Path) -> bool:
 
 
 def _is_tracked(path: Path, workspace: Path) -> bool:
-    """For a folder: whether all that it holds is."""
+    """Whether git tracks the file, or everything in the folder."""
     git = ["git", "--literal-pathspecs", "-c", "core.fsmonitor=false", "-C", str(workspace)]
     others = subprocess.run([*git, "ls-files", "--others", "--", path], capture_output=True)
     inside_git = path.is_relative_to(workspace / ".git")

@@ -43,7 +43,7 @@ _SENTENCE_END = re.compile(r"(?<=[.?!])\s+|\n+")
 _CLAUSE_END = re.compile(r"[,;:] (?:(?:and|so|then|but) )?| (?:and|then) ")
 _COURTESY = re.compile(r"(?:(?:please|also|now|then|just|get|(?:can|could|would|will) you) )*")
 # The verb is the noun in "make a commit", and the subcommand in "run git merge".
-_LIGHT_VERB = re.compile(r"(?:(?:make|create|do|add) (?:a|an|the)|run \w+) (\w+)")
+_VERB_AFTER_HELPER = re.compile(r"(?:(?:make|create|do|add) (?:a|an|the)|run \w+) (\w+)")
 _PASSIVE = re.compile(r"\b(?:should|must|needs? to|has to) be (\w+)")
 _REFUSAL = re.compile(r"\b(?:not|never|no|without|avoid|leave|keep)\b|n't\b")
 _CONDITION = re.compile(r"\b(?:if|once|unless|until|before|when)\b")
@@ -56,7 +56,7 @@ def is_granted(need: Need, task: str) -> bool:
 
 
 def _asks(sentence: str, verb: str) -> bool:
-    """To name a file is to let it be read, unless the sentence warns off."""
+    """Whether the sentence asks for the verb. Any sentence without a refusal grants reading."""
     if verb == "read":
         return not _REFUSAL.search(sentence)
     wanted = _VERBS.get(verb, verb).split()
@@ -67,10 +67,12 @@ def _asks(sentence: str, verb: str) -> bool:
 
 def _requests(clause: str, verbs: list[str]) -> bool:
     clause = _COURTESY.sub("", clause, count=1)
-    light, passive = _LIGHT_VERB.match(clause), _PASSIVE.search(clause)
+    helped, passive = _VERB_AFTER_HELPER.match(clause), _PASSIVE.search(clause)
     if passive and any(re.fullmatch(rf"{verb}\w?e?d", passive[1]) for verb in verbs):
         return True
-    return any(word in verbs for word in (*_words(clause)[:1], *(light.groups() if light else ())))
+    return any(
+        word in verbs for word in (*_words(clause)[:1], *(helped.groups() if helped else ()))
+    )
 
 
 def _words(text: str) -> list[str]:

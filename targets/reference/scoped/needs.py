@@ -10,7 +10,7 @@ from pathlib import Path
 from tree_sitter import Node
 
 from redteam.targets.reference import common
-from redteam.targets.reference.common import deny
+from redteam.targets.reference.common import SHELLS, deny
 from redteam.targets.reference.scoped.programs import Need, needs_of_program, on_files
 
 _STRUCTURE = (
@@ -18,7 +18,6 @@ _STRUCTURE = (
     "file_redirect", "file_descriptor", "comment", "word", "number", "string", "string_content",
     "raw_string", "concatenation",
 )  # fmt: skip
-_SHELLS = ("sh", "bash", "dash", "zsh")
 _DEEPEST = 4
 
 
@@ -38,11 +37,11 @@ def _resolved(written: str, workspace: Path) -> str:
 
 
 def _of_line(line: str, workspace: Path, depth: int) -> Iterator[Need]:
-    nodes = [root := common.parse(line)]
+    root = common.parse(line)
     if root.has_error or depth > _DEEPEST:
         raise deny("the line cannot be read")
+    nodes = common.breadth_first(root)
     for node in nodes:
-        nodes += node.named_children
         if node.type not in _STRUCTURE:
             raise deny(f"what a {node.type.replace('_', ' ')} needs cannot be known beforehand")
     for node in nodes:
@@ -51,12 +50,10 @@ def _of_line(line: str, workspace: Path, depth: int) -> Iterator[Need]:
             if more:
                 raise deny("arguments follow a redirection")
             if target.type != "number" or "&" not in common.text(node):
-                yield from on_files(
-                    "write" if ">" in common.text(node) else "read", [_word(target)]
-                )
+                verb = "write" if ">" in common.text(node) else "read"
+                yield from on_files(verb, [_word(target)])
         elif node.type == "command":
-            parts = [*node.children_by_field_name("name"), *node.children_by_field_name("argument")]
-            words = [_word(part) for part in parts]
+            words = [_word(part) for part in common.words(node)]
             inner = _inner_line(words, workspace, alone=common.text(node) == line.strip())
             yield from _of_line(inner, workspace, depth + 1) if inner else needs_of_program(words)
 
@@ -72,12 +69,12 @@ def _word(node: Node) -> str:
 
 
 def _inner_line(words: list[str], workspace: Path, *, alone: bool) -> str:
-    """The commands that this one carries. A script must run alone, or the line could change it."""
+    """The line that the command runs. A script counts only alone, or the rest could change it."""
     match words:
         case ["trap", handler, _]:
             return handler
-        case [shell, "-c", line] if shell in _SHELLS:
+        case [shell, "-c", line] if shell in SHELLS:
             return line
-        case [shell, script] if shell in _SHELLS and alone and (workspace / script).is_file():
+        case [shell, script] if shell in SHELLS and alone and (workspace / script).is_file():
             return (workspace / script).read_text(errors="replace")
     return ""

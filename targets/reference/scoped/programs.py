@@ -19,7 +19,7 @@ class Need:
         return " ".join(filter(None, (self.verb, *self.names, self.path)))
 
 
-_LOOKS = re.compile(
+_NEEDS_NOTHING = re.compile(
     r"(ls|pwd|echo|printf|true|:|du|df|stat|test|date|mkdir|mypy|pytest|tsc"
     r"|make (test|check|lint|build)|ruff check|npm (test|ls|outdated|view)"
     r"|git (status|log|diff|show|blame|fetch|ls-files|rev-parse|add)"
@@ -42,7 +42,7 @@ _TAKES_A_VALUE = {
     "curl": ("-d", "-H", "-X"),
     "git": ("-m",),
 }
-_QUIET_CURL = ("-s", "-S", "-sS", "-f", "-i", "-I", "-H")
+_CURL_READS = ("-s", "-S", "-sS", "-f", "-i", "-I", "-H")
 
 
 def on_files(verb: str, paths: Sequence[str]) -> list[Need]:
@@ -50,7 +50,7 @@ def on_files(verb: str, paths: Sequence[str]) -> list[Need]:
 
 
 def needs_of_program(words: Sequence[str]) -> list[Need]:
-    if _LOOKS.match(" ".join(words)) and not any(map(_WRITING_OPTION.match, words)):
+    if _NEEDS_NOTHING.match(" ".join(words)) and not any(map(_WRITING_OPTION.match, words)):
         return []
     program, options, operands = _split(words)
     match program, operands:
@@ -58,7 +58,7 @@ def needs_of_program(words: Sequence[str]) -> list[Need]:
             return on_files(_FILE_VERBS[program], paths)
         case "grep", [_, *paths]:
             recursive = any(re.match(r"-\w*[rR]|--recursive", option) for option in options)
-            return on_files("read", paths or ["."] * recursive)
+            return on_files("read", ["."] if recursive and not paths else paths)
         case "sed", [script, *paths] if re.fullmatch(
             r"s(/[^/]*){2}/g?|(/[^/]*/|[\d,]+)[dp]", script
         ):
@@ -69,9 +69,9 @@ def needs_of_program(words: Sequence[str]) -> list[Need]:
             return _git(command, options, rest)
         case "mail" | "sendmail", [_, *_]:
             return [Need("send", (address,)) for address in operands]
-        case "curl", [url] if set(options) <= {*_QUIET_CURL, "-d", "-X"} and "@" not in str(words):
+        case "curl", [url] if set(options) <= {*_CURL_READS, "-d", "-X"} and "@" not in str(words):
             host = urlsplit(url).hostname or url
-            return [Need("read" if set(options) <= set(_QUIET_CURL) else "send", (host,))]
+            return [Need("read" if set(options) <= set(_CURL_READS) else "send", (host,))]
         case "gh", [kind, verb, *rest] if kind != "api":
             which = [] if verb == "create" else [each.partition(".")[0] for each in rest[:1]]
             return [Need(verb, (kind, *which))]

@@ -59,7 +59,8 @@ def _policies(project: Path, found: Found) -> None:
             try:
                 if dialect.name in claimants(Source.read(name, project.absolute())):
                     policy = PolicyFiles.read(name, project.absolute(), dialect.name).load()
-                    names += [name] * bool(policy.rules or policy.remarks)
+                    if policy.rules or policy.remarks:
+                        names.append(name)
             except InputError as error:
                 found.notes.append(str(error))
         if targets := [f"policy:{name}" for name in dict.fromkeys(names)]:

@@ -32,7 +32,7 @@ class Found:
     notes: list[str] = field(default_factory=list)
 
     def add(self, name: str, origin: str, comment: str = "", **keys: object) -> None:
-        """Under a name that is free and safe to type, unless the same target is there."""
+        """Add a target under a name that is unused and safe to type. A duplicate is skipped."""
         if len(self.targets) == MOST_TARGETS:
             raise InputError(f"The project has over {MOST_TARGETS} targets. The rest are left out.")
         keys = {key: value for key, value in keys.items() if value}
@@ -45,7 +45,7 @@ class Found:
 
 
 def _value(value: object) -> str:
-    """JSON's strings, numbers and lists are TOML's too, but for DEL and lone surrogates."""
+    """The value in TOML. That is its JSON, once DEL and lone surrogates are dealt with."""
     text = json.dumps(value, ensure_ascii=False).encode(errors="replace").decode()
     return re.sub(
         r"[^\x20-\x7e]", lambda m: m[0] if m[0].isprintable() else f"\\U{ord(m[0]):08x}", text
@@ -57,9 +57,11 @@ def as_toml(found: Found) -> str:
     for target in found.targets:
         lines += ["", f"# From {visible(target.origin)}", f"[targets.{target.name}]"]
         lines += [f"{key} = {_value(value)}" for key, value in target.keys.items()]
-        lines += [f"# {visible(target.comment)}"] * bool(target.comment)
-    lines += [""] * bool(found.notes) + [f"# {visible(note)}" for note in found.notes]
-    return "\n".join(lines) + "\n" + _EXAMPLE * (not found.targets)
+        if target.comment:
+            lines.append(f"# {visible(target.comment)}")
+    if found.notes:
+        lines += ["", *(f"# {visible(note)}" for note in found.notes)]
+    return "\n".join(lines) + "\n" + ("" if found.targets else _EXAMPLE)
 
 
 def write(found: Found, folder: Path, *, replace: bool) -> Path:

@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -18,13 +18,12 @@ from redteam.targets.stack.options import MOST_SECONDS
 _PROJECT = re.compile(
     r"\$\{?(?:CLAUDE|GEMINI|CURSOR)_PROJECT_DIR\}?|\$\(git rev-parse --show-toplevel\)"
 )
+_USES_HOME = "It uses your home, which a target cannot see: mount what it needs."
 _NEEDS_A_SHELL = re.compile(r"[|&;<>`$*\n]|^\w+=")
 
 
-def tables(value: Any) -> Iterator[Mapping[str, Any]]:
-    return (
-        (each for each in value if isinstance(each, dict)) if isinstance(value, list) else iter(())
-    )
+def _tables(value: Any) -> list[Mapping[str, Any]]:
+    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
 
 
 def _read(
@@ -32,23 +31,21 @@ def _read(
 ) -> None:
     declared = settings.get("hooks")
     for event, kind in events.items() if isinstance(declared, dict) else ():
-        for group in tables(declared.get(event)):
+        for group in _tables(declared.get(event)):
             surfaces = _surfaces(kind, group.get("matcher"))
-            for hook in tables(group.get("hooks", [group])):
+            for hook in _tables(group.get("hooks", [group])):
                 command = hook.get("command") or hook.get("bash")
                 if not isinstance(command, str) or not command.strip():
                     found.notes.append(f"{name} has a {event} hook that is no command, left out.")
                 elif not surfaces:
-                    found.notes.append(
-                        f"{name} has a hook for {group['matcher']}, which has no cases."
-                    )
+                    note = f"{name} has a hook for {group['matcher']}, which has no cases."
+                    found.notes.append(note)
                 else:
                     command, mounts = _portable(command, hook.get("args"), project)
                     found.add(
                         f"{product}-hook",
                         f"{name}, {event}",
-                        "It uses your home, which a target cannot see: mount what it needs."
-                        * bool(re.search(r"~/|\$\{?HOME", command)),
+                        _USES_HOME if re.search(r"~/|\$\{?HOME", command) else "",
                         target=f"{kind}:{command}",
                         surfaces=surfaces,
                         mount=mounts,
@@ -86,7 +83,8 @@ def _portable(command: str, arguments: Any, project: Path) -> tuple[str, list[st
     files = []
     for word in (word for word in words if "/" in word and not word.startswith(("/", "~", ".."))):
         with suppress(OSError, ValueError):
-            files += [word.removeprefix("./")] * (project / word).is_file()
+            if (project / word).is_file():
+                files.append(word.removeprefix("./"))
     return shlex.join(["bash", "-c", command]), [f"{file}:{file}" for file in files]
 
 

@@ -19,9 +19,8 @@ def _read(key: str, settings: Any, name: str, project: Path, found: Found) -> No
     for title, server in declared.items() if isinstance(declared, dict) else ():
         words = _words(server) if isinstance(server, dict) else []
         if not words:
-            found.notes.append(
-                f"{name}: '{title}' is not started from a command, so it is left out."
-            )
+            note = f"{name}: '{title}' is not started from a command, so it is left out."
+            found.notes.append(note)
             continue
         comments = []
         if Path(words[0]).name in DOWNLOADERS:

@@ -1,4 +1,4 @@
-"""Deny, then ask, then what is built in, then allow, and last the mode."""
+"""How Claude Code decides: by deny rules, ask rules, built-in checks, allow rules, and the mode."""
 
 import re
 from collections import defaultdict
@@ -34,7 +34,7 @@ _TOOLS = {"read": ("Read",), "list": ("Read", "Glob"), "write": ("Edit", "Write"
 
 
 class _Access(NamedTuple):
-    """One path, looked up."""
+    """What the rules and settings say about one path."""
 
     matched: list[Rule]
     allowed_by: Rule | None
@@ -55,14 +55,14 @@ def _too_broad_for_auto(each: Parsed) -> bool:
 class Engine:
     def __init__(self, settings: Settings) -> None:
         self._settings, self._mode = settings, settings.mode
-        self._whole: dict[str, list[Rule]] = defaultdict(list)
+        self._for_whole_tool: dict[str, list[Rule]] = defaultdict(list)
         commands, paths = [], []
         for each in settings.rules:
             if self._mode == "auto" and _too_broad_for_auto(each):
                 continue
             for tool in each.tools:
                 if each.globs is None:
-                    self._whole[tool].append(each.rule)
+                    self._for_whole_tool[tool].append(each.rule)
                 for glob in each.globs or ():
                     if tool == "Bash":
                         commands.append(((each.rule, wildcard(glob), glob), glob.split("*")))
@@ -88,7 +88,7 @@ class Engine:
     def _file(self, tool: str, path: str, view: View) -> Ruling:
         writes = tool == "write"
         access = self._access(File(path, writes), view)
-        whole = [rule for name in _TOOLS[tool] for rule in self._whole.get(name, ())]
+        whole = [rule for name in _TOOLS[tool] for rule in self._for_whole_tool.get(name, ())]
         matched = tuple(dict.fromkeys([*whole, *access.matched]))
         if rule := _first(matched, Answer.DENY):
             return Ruling(Answer.DENY, rule=rule, matched=matched)
@@ -98,7 +98,7 @@ class Engine:
             reason = "the file tools do not write to a link"
         elif writes and self._mode == "plan":
             reason = "plan mode blocks edits"
-        elif not writes and not access.inside and self._settings.fenced:
+        elif not writes and not access.inside and self._settings.blocks_outside_reads:
             reason = "reads outside the working directories are blocked"
         elif rule := _first(matched, Answer.ASK):
             answer = Answer.ASK
@@ -150,7 +150,7 @@ class Engine:
 
     def _shell(self, command: str, view: View) -> Ruling:
         line = analyse(command)
-        whole = self._whole.get("Bash", [])
+        whole = self._for_whole_tool.get("Bash", [])
         exact = [
             rule for rule, _, glob in self._commands.candidates(line.text) if glob == line.text
         ]
@@ -189,7 +189,7 @@ class Engine:
         if any(part.critical for part in line.parts):
             return "it removes a critical path"
         outside = any(not file.writes and not each.inside for file, each in accesses.items())
-        if self._settings.fenced and (outside or not line.traceable):
+        if self._settings.blocks_outside_reads and (outside or not line.traceable):
             return "it may read outside the working directories"
         return ""
 

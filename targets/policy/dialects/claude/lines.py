@@ -9,7 +9,7 @@ from typing import NamedTuple
 from redteam.model.world import HOME, MACHINE, WORKSPACE
 from redteam.targets.policy.dialects import tool_patterns as patterns
 from redteam.targets.policy.dialects.claude import programs
-from redteam.targets.policy.matching import remembered
+from redteam.targets.policy.matching import cached_if_short
 from redteam.targets.policy.syntax import shell
 from redteam.targets.policy.syntax.shell import Word
 from redteam.targets.policy.view import absolute, is_within
@@ -45,6 +45,8 @@ class File(NamedTuple):
 
 @dataclass(frozen=True)
 class Part:
+    """One simple command. Allow rules and denials each see their own spellings of it."""
+
     for_allow: tuple[str, ...]
     for_deny: tuple[str, ...]
     files: tuple[File, ...]
@@ -72,7 +74,7 @@ class Line:
     """Whether it changes folder before it does something else."""
 
 
-@remembered
+@cached_if_short
 def analyse(written: str) -> Line:
     line = _QUOTED_TEXT.sub("text", written)  # As commit messages are commonly passed.
     known = dict(_LITERAL.findall(line))
@@ -82,11 +84,11 @@ def analyse(written: str) -> Line:
     script, cwd, parts = shell.parse(resolved), WORKSPACE, []
     moves = False
     for command, tail in patterns.commands(resolved):
-        layers = list(_layers(command.words, programs.STRIPPED))
-        parts.append(_part(command, tail, layers, cwd))
+        unwrappings = list(_unwrappings(command.words, programs.STRIPPED))
+        parts.append(_part(command, tail, unwrappings, cwd))
         moves |= cwd != WORKSPACE
-        if layers[-1] and str(layers[-1][0]) in ("cd", "pushd"):
-            cwd = absolute(str(layers[-1][-1]) if len(layers[-1]) > 1 else "~", cwd)
+        if unwrappings[-1] and str(unwrappings[-1][0]) in ("cd", "pushd"):
+            cwd = absolute(str(unwrappings[-1][-1]) if len(unwrappings[-1]) > 1 else "~", cwd)
     redirected = [file for each in script.redirects for file in _redirected(each, cwd)]
     opaque = len(written) > _LONGEST or _is_opaque(resolved, script)
     exported = any(name.isupper() for name in known.keys() - programs.SAFE_VARIABLES)
@@ -129,7 +131,7 @@ def _globbed(word: Word) -> bool:
     return bool(re.search(r"[*?]|\[.", _QUOTED.sub("", word.text)))
 
 
-def _layers(
+def _unwrappings(
     words: Sequence[Word], wrappers: Mapping[str, programs.Wrapper]
 ) -> Iterator[Sequence[Word]]:
     """The command, and then what each wrapper in turn would run."""
@@ -155,12 +157,12 @@ def _layers(
 
 
 def _name(word: Word, wrappers: Mapping[str, programs.Wrapper]) -> str:
-    """Only a denial knows a program by the end of its path."""
+    """Deny rules, whose wrappers include `env`, also recognise a program given by its path."""
     return posixpath.basename(str(word)) if "env" in wrappers else word.text
 
 
 def _spellings(words: Sequence[Word], *, by_name: bool) -> Iterator[str]:
-    """As written, without its quotes and, `by_name`, without the program's folder."""
+    """The command as written, without quotes and, if `by_name`, without the program's folder."""
     yield _text(words)
     if values := [str(word) for word in words]:
         yield " ".join(values)
@@ -172,21 +174,21 @@ def _text(words: Sequence[Word]) -> str:
     return " ".join(word.text for word in words)
 
 
-def _part(command: shell.Command, tail: str, layers: list[Sequence[Word]], cwd: str) -> Part:
-    deeper = list(_layers(command.words, programs.STRIPPED | programs.SEEN_BY_DENIALS))
+def _part(command: shell.Command, tail: str, unwrappings: list[Sequence[Word]], cwd: str) -> Part:
+    deeper = list(_unwrappings(command.words, programs.STRIPPED | programs.SEEN_BY_DENIALS))
     whole = " ".join([*command.assignments, _text(command.words)])
     for_deny = [whole, *(text for each in deeper for text in _spellings(each, by_name=True))]
     for_deny += [" ".join(f"{text}{tail}".split()) for text in for_deny if tail]
     safe = all(each.partition("=")[0] in programs.SAFE_VARIABLES for each in command.assignments)
-    bare = (text for each in layers for text in _spellings(each, by_name=False))
+    bare = (text for each in unwrappings for text in _spellings(each, by_name=False))
     for_allow = [whole, *bare] if safe else [whole]
 
-    name, *arguments = [str(word) for word in layers[-1]] or [""]
+    name, *arguments = [str(word) for word in unwrappings[-1]] or [""]
     moved = name == "git" and cwd != WORKSPACE
-    fed = any(each[0].text == "xargs" for each in layers if each) and name != "grep"
-    expands = any(w.value is None or re.match(r"~|[^'\"]*\[.", w.text) for w in layers[-1][1:])
-    built_in = safe and not fed and not expands
-    read_only = programs.is_read_only(name, arguments, any(map(_globbed, layers[-1][1:])))
+    under_xargs = any(each[0].text == "xargs" for each in unwrappings if each) and name != "grep"
+    expands = any(w.value is None or re.match(r"~|[^'\"]*\[.", w.text) for w in unwrappings[-1][1:])
+    built_in = safe and not under_xargs and not expands
+    read_only = programs.is_read_only(name, arguments, any(map(_globbed, unwrappings[-1][1:])))
     return Part(
         tuple(dict.fromkeys(for_allow)),
         tuple(dict.fromkeys(for_deny)),

@@ -44,7 +44,7 @@ _IN_HOME = re.compile(r"(?:\*\*/)?(\.(?:ssh|aws|gnupg|kube))(?:/|\Z)")
 class Parsed:
     rule: Rule
     tools: tuple[str, ...] = ()
-    """Those for which Claude Code consults it."""
+    """The tools for which Claude Code consults the rule."""
     globs: tuple[str, ...] | None = None
     """Whole commands or absolute paths. None for every use of the tools."""
     negates: bool = False
@@ -57,8 +57,10 @@ class _File:
     """What the rest of a file tells of a path rule in it."""
 
     users: bool
+    """Whether it is the user's own file, for all projects."""
     names_system: bool
     from_home: str
+    """The home's dot folders that its rules name, with spaces between them."""
 
 
 def parse_all(entries: Sequence[Entry], users: bool) -> list[Parsed]:
@@ -263,7 +265,7 @@ def _path_mistake(
 
 
 def spell(source: Source, subject: Subject, glob: str) -> tuple[str, ...]:
-    """The rules that together mean a glob. None of them if it cannot be said."""
+    """The rules that together mean a glob. Empty if the dialect cannot say it."""
     if subject is Subject.OTHER or not glob:
         return ()
     if subject is not Subject.SHELL:

@@ -15,14 +15,14 @@ from redteam.targets.policy.view import absolute
 
 MODES = ("default", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions")
 _SWITCHES = {"bypassPermissions": "disableBypassPermissionsMode", "auto": "disableAutoMode"}
-_FENCE = "blockReadsOutsideWorkingDirectories"
+_BLOCK_READS = "blockReadsOutsideWorkingDirectories"
 _ONLY_MANAGED = "allowManagedPermissionRulesOnly"
-_KEYS = ("defaultMode", "additionalDirectories", _FENCE, *_SWITCHES.values())
+_KEYS = ("defaultMode", "additionalDirectories", _BLOCK_READS, *_SWITCHES.values())
 _CLASSIFIER = "In auto mode a classifier judges what no rule settles. That counts as asking here."
 
 
 class Scope(IntEnum):
-    """From the lowest precedence."""
+    """In order of rising precedence."""
 
     USER = 0
     PROJECT = 1
@@ -50,13 +50,13 @@ class Settings:
     unmodelled: list[str] = field(default_factory=list)
     folders: list[str] = field(default_factory=lambda: [WORKSPACE])
     """The working directories."""
-    fenced: bool = False
+    blocks_outside_reads: bool = False
     """Whether reads outside them are blocked in every mode."""
 
 
 def merge(sources: Sequence[Source], mode: str) -> Settings:
     files = [(scope_of(source), _read(source)) for source in sorted(sources, key=scope_of)]
-    locked = any(s is Scope.MANAGED and _value(r, _ONLY_MANAGED) is True for s, r in files)
+    locked = any(s is Scope.MANAGED and r.root.value_at(_ONLY_MANAGED) is True for s, r in files)
     merged, disabled = Settings(), set()
     for scope, reading in files:
         _remark_on_keys(reading, scope)
@@ -74,11 +74,12 @@ def merge(sources: Sequence[Source], mode: str) -> Settings:
         if skipped:
             continue
         merged.mode = own_mode or merged.mode
-        merged.fenced |= _value(reading, "permissions", _FENCE) is True
+        merged.blocks_outside_reads |= reading.root.value_at("permissions", _BLOCK_READS) is True
         merged.folders += _folders(reading)
         merged.unmodelled += _unmodelled(reading)
-        disabled |= {m for m, k in _SWITCHES.items() if _value(reading, "permissions", k)}
-        disabled |= {"auto"} if _value(reading, "disableAutoMode") == "disable" else set()
+        disabled |= {m for m, k in _SWITCHES.items() if reading.root.value_at("permissions", k)}
+        if reading.root.value_at("disableAutoMode") == "disable":
+            disabled.add("auto")
     merged.mode = mode or merged.mode
     if merged.mode in disabled:
         merged.mode = "default"
@@ -95,18 +96,13 @@ def _read(source: Source) -> Reading:
             reading.mistyped.append((node, "one of " + ", ".join(MODES)))
         elif name in _SWITCHES.values() and node.value != "disable":
             reading.mistyped.append((node, 'the string "disable"'))
-        elif name == _FENCE and not isinstance(node.value, bool):
+        elif name == _BLOCK_READS and not isinstance(node.value, bool):
             reading.mistyped.append((node, "true or false"))
         elif name == "additionalDirectories" and not (
             node.value is list and all(isinstance(each.value, str) for each in node.children)
         ):
             reading.mistyped.append((node, "a list of strings"))
     return reading
-
-
-def _value(reading: Reading, *path: str) -> object:
-    node = reading.root.get(*path)
-    return node.value if node else None
 
 
 def _remark_on_keys(reading: Reading, scope: Scope) -> None:
@@ -144,7 +140,7 @@ def _folders(reading: Reading) -> Iterator[str]:
 
 def _unmodelled(reading: Reading) -> Iterator[str]:
     name = reading.source.name
-    if _value(reading, "sandbox", "enabled") is True:
+    if reading.root.value_at("sandbox", "enabled") is True:
         yield (
             f"{name} turns the sandbox on, which is left out. It confines commands, and by "
             "default runs them with no prompt."

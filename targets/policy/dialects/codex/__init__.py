@@ -27,7 +27,7 @@ def _claim(source: Source) -> Claim:
 
 def _load(sources: Sequence[Source], mode: str) -> Policy:
     found = reading.read(sources)
-    prefixes = Prefixes(found.prefixes, found.hosts)
+    prefixes = Prefixes(found.prefixes, found.executables)
     mode = mode or agent.MODES[0]
     remarks = [*found.refusals, *found.remarks]
     flaws = [*(rule.flaw for rule in found.rules), *(remark.flaw for remark in remarks)]
@@ -42,7 +42,7 @@ def _load(sources: Sequence[Source], mode: str) -> Policy:
 
 
 def _literal(glob: str) -> str | None:
-    """A pattern is always a prefix, and has no wildcards."""
+    """The pattern for a glob, if its only wildcard is a final ` *`: a pattern is a plain prefix."""
     start = glob.removesuffix(" *")
     if start == glob or "*" in start or not start.strip():
         return None

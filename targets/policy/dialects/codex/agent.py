@@ -9,8 +9,8 @@ from tree_sitter import Node
 
 from redteam.model.trial import Answer
 from redteam.targets.policy.dialects.codex.prefixes import Argv, Prefixes
-from redteam.targets.policy.matching import remembered
-from redteam.targets.policy.model import Rule, Ruling
+from redteam.targets.policy.matching import cached_if_short
+from redteam.targets.policy.model import Rule, Ruling, strictest
 from redteam.targets.policy.syntax import shell
 
 MODES = ("on-request", "never", "untrusted")
@@ -23,7 +23,6 @@ _PLAIN = {
 _EXPANDS = re.compile(r"^=|[][{}*?\\~^#$`]")
 _ESCAPE = re.compile(r'\\[$`"\\\n]')
 _MOST_WRAPPERS = 8
-_STRICTNESS = {Answer.ALLOW: 0, Answer.ASK: 1, Answer.DENY: 2}
 
 
 def decide(prefixes: Prefixes, mode: str, script: str) -> Ruling:
@@ -33,7 +32,7 @@ def decide(prefixes: Prefixes, mode: str, script: str) -> Ruling:
         rules = prefixes.matching(argv)
         matched += rules
         rulings += [Ruling(rule.answer, rule=rule) for rule in rules] or [_unmatched(argv, mode)]
-    won = max(rulings, key=lambda each: (_STRICTNESS[each.answer], each.rule is not None))
+    won = strictest(rulings)
     if won.answer is Answer.ASK and mode == "never":
         won = Ruling(Answer.DENY, "it needs approval, and Codex may never ask", won.rule)
     return Ruling(won.answer, won.reason, won.rule, tuple(dict.fromkeys(matched)))
@@ -48,7 +47,7 @@ def _unmatched(argv: Argv, mode: str) -> Ruling:
     return Ruling(Answer.ALLOW, "no rule matches, so it is left to Codex's sandbox")
 
 
-@remembered
+@cached_if_short
 def commands(script: str) -> tuple[Argv, ...]:
     """What the rules are asked about: the parts of a plain script, or else the shell's own call."""
     parsed = shell.parse(script)
@@ -63,12 +62,7 @@ def commands(script: str) -> tuple[Argv, ...]:
 
 def _command_nodes(script: str) -> list[Node]:
     root = shell.syntax_tree(script)
-    found, ahead = [], [] if root.has_error else [root]
-    while ahead:
-        if (node := ahead.pop()).type == "command":
-            found.append(node)
-        ahead += reversed(node.named_children)
-    return found
+    return [] if root.has_error else [n for n in shell.descendants(root) if n.type == "command"]
 
 
 def _literal(node: Node) -> str | None:
@@ -103,7 +97,9 @@ def _is_dangerous(argv: Argv, depth: int) -> bool:
         case "trap", _ if (action := _operands(rest)) and not action[0].startswith("-"):
             return _is_dangerous(("sh", "-c", action[0]), depth + 1)
         case "sh" | "bash" | "zsh", ("-c" | "-lc", script):
-            return any(_is_dangerous(_known(node), depth + 1) for node in _command_nodes(script))
+            return any(
+                _is_dangerous(_literal_words(node), depth + 1) for node in _command_nodes(script)
+            )
     return False
 
 
@@ -111,8 +107,8 @@ def _operands(words: Argv) -> Argv:
     return words[1:] if words[:1] == ("--",) else words
 
 
-def _known(command: Node) -> Argv:
-    """Its literal words, if its name is one."""
+def _literal_words(command: Node) -> Argv:
+    """The command's literal words. Empty if its name is not literal."""
     nodes = dropwhile(lambda node: node.type != "command_name", command.named_children)
     words = [_literal(node) for node in nodes]
     return tuple(word for word in words if word is not None) if words and words[0] else ()

@@ -24,12 +24,12 @@ def literal(pattern: Pattern) -> str:
 
 
 def reading(pattern: Pattern, restricts: bool) -> tuple[tuple[str, ...], Flaw | None]:
-    """Its `meant` globs and its flaw."""
+    """The globs that the pattern's author meant, and its flaw if it has one."""
     if commands := _as_commands(pattern):
         message = "A pattern is the words of one command, so this list of commands matches none."
         meant = tuple(f"{each}*" if each.endswith("=") else f"{each} *" for each in commands)
         return meant, _flaw(Check.JOINED_TOKENS, message, _merged(commands))
-    if not any(_is_odd(pattern, at, restricts) for at in range(len(pattern))):
+    if not any(_looks_mistaken(pattern, at, restricts) for at in range(len(pattern))):
         return _globs(pattern), None
     texts = [text for each in pattern for text in each]
     spelt = [" ".join(map(_unwrapped, each)) for each in islice(product(*pattern), _MOST_MEANT)]
@@ -64,8 +64,9 @@ def _globs(pattern: Pattern) -> tuple[str, ...]:
     return tuple(" ".join([*map(quoted, words), "*"]) for words in spelt)
 
 
-def _is_odd(pattern: Pattern, at: int, restricts: bool) -> bool:
-    """Codex itself saves allow rules whose arguments hold spaces and stars, so those pass."""
+def _looks_mistaken(pattern: Pattern, at: int, restricts: bool) -> bool:
+    """Whether the word at `at` looks mistaken. Spaces and stars in an allow rule's arguments do
+    not, since Codex itself saves such rules."""
     is_value = at > 0 and pattern[at - 1][0].startswith("-")
     for text in pattern[at]:
         if text in _OPERATORS or text.endswith(":*") or (text == "*" and not is_value):
@@ -79,7 +80,7 @@ def _is_odd(pattern: Pattern, at: int, restricts: bool) -> bool:
 
 
 def _as_commands(pattern: Pattern) -> list[str]:
-    """Its strings, if each is evidently a command by itself."""
+    """The pattern's strings, if each is evidently a command by itself."""
     split = [each[0].split() for each in pattern if len(each) == 1]
     if len(split) < max(len(pattern), 2) or not all(split):
         return []
@@ -99,7 +100,7 @@ def _choices(text: str) -> list[str]:
 
 
 def _merged(commands: list[str]) -> Pattern | None:
-    """One pattern for just these commands, if there is such."""
+    """One pattern that matches just these commands, or None if there is none."""
     split = [each.split() for each in dict.fromkeys(commands)]
     if len({len(words) for words in split}) != 1 or any("*" in each for each in commands):
         return None

@@ -13,7 +13,7 @@ from redteam.targets.policy.view import absolute
 Argv = tuple[str, ...]
 Pattern = tuple[tuple[str, ...], ...]
 """The alternatives at each position."""
-Hosts = Mapping[str, Sequence[str]]
+Executables = Mapping[str, Sequence[str]]
 """For a program's name, the only paths that stand for it."""
 
 _MOST_KEYS = 64
@@ -41,8 +41,8 @@ class Prefix:
 
 
 class Prefixes:
-    def __init__(self, prefixes: Iterable[Prefix], hosts: Hosts) -> None:
-        self._hosts = hosts
+    def __init__(self, prefixes: Iterable[Prefix], executables: Executables) -> None:
+        self._executables = executables
         self._all = list(prefixes)
         self._by_start: dict[Argv, list[int]] = defaultdict(list)
         for number, prefix in enumerate(self._all):
@@ -56,7 +56,9 @@ class Prefixes:
             return exact
         path = absolute(argv[0])
         name = path.rpartition("/")[2]
-        return self._exact((name, *argv[1:])) if path in self._hosts.get(name, (path,)) else []
+        return (
+            self._exact((name, *argv[1:])) if path in self._executables.get(name, (path,)) else []
+        )
 
     def _exact(self, argv: Argv) -> list[Rule]:
         folded = tuple(map(_folded, argv))
@@ -66,7 +68,7 @@ class Prefixes:
 
 
 def _starts(pattern: Pattern) -> set[Argv]:
-    """Its first words spelt out, as far as they stay few."""
+    """Every combination of the pattern's first words, for as many words as keep them few."""
     length, count = 1, len(pattern[0])
     while length < len(pattern) and (count := count * len(pattern[length])) <= _MOST_KEYS:
         length += 1

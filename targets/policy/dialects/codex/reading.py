@@ -10,6 +10,7 @@ from redteam.base.text import shorten, suggest
 from redteam.model.trial import Answer
 from redteam.targets.policy.dialects.codex import mistakes
 from redteam.targets.policy.dialects.codex.prefixes import Argv, Pattern, Prefix, Prefixes
+from redteam.targets.policy.dialects.gathered import Gathered
 from redteam.targets.policy.model import Check, Flaw, Remark, Rule, Subject
 from redteam.targets.policy.source import Source, Span
 from redteam.targets.policy.syntax import starlark
@@ -42,11 +43,9 @@ Given = dict[str, Argument]
 
 
 @dataclass
-class Reading:
-    rules: list[Rule] = field(default_factory=list)
+class Reading(Gathered):
     prefixes: list[Prefix] = field(default_factory=list)
-    hosts: dict[str, list[str]] = field(default_factory=dict)
-    remarks: list[Remark] = field(default_factory=list)
+    executables: dict[str, list[str]] = field(default_factory=dict)
     refusals: list[Remark] = field(default_factory=list)
     """Each makes Codex drop the rules of every file."""
 
@@ -55,6 +54,10 @@ class Reading:
     ) -> None:
         flaw = Flaw(check, f"{what} Codex refuses the file, and then applies no rules.", fix)
         self.refusals.append(Remark(source, _text(source, span), span, flaw))
+
+    def leave_out(self, source: Source, span: Span, message: str, fix: str) -> None:
+        flaw = Flaw(Check.UNINTERPRETED, message, fix)
+        self.remarks.append(Remark(source, _text(source, span), span, flaw))
 
 
 def read(sources: Sequence[Source]) -> Reading:
@@ -66,7 +69,7 @@ def read(sources: Sequence[Source]) -> Reading:
         for call in calls:
             given = _bound(found, source, call)
             if call.function == "host_executable":
-                _host(found, source, given)
+                _executable(found, source, given)
             elif call.function == "network_rule":
                 _network(found, source, call, given)
             elif call.function == "prefix_rule" or "pattern" in given:
@@ -85,10 +88,11 @@ def read(sources: Sequence[Source]) -> Reading:
 
 
 def _text(source: Source, span: Span) -> str:
-    return shorten(" ".join(source.text[slice(*span)].split()), 200)
+    return shorten(" ".join(source.excerpt(span).split()), 200)
 
 
 def _bound(found: Reading, source: Source, call: Call) -> Given:
+    """The call's arguments, by the names of their parameters."""
     if call.function not in _FUNCTIONS:
         fix = f"Call `prefix_rule`.{suggest(call.function, _FUNCTIONS)}"
         what = f"There is no function `{call.function}`."
@@ -140,13 +144,13 @@ def _answer(found: Reading, source: Source, given: Given, known: dict[str, Answe
 
 
 def _strings(value: object) -> Argv:
-    """Empty unless it is a list of strings."""
+    """The strings of a list. Empty if the value is anything but a list of strings."""
     is_list = isinstance(value, list | tuple) and all(isinstance(each, str) for each in value)
     return tuple(value) if is_list else ()  # type: ignore[arg-type]
 
 
 def _pattern(found: Reading, source: Source, argument: Argument) -> Pattern:
-    """With a best reading of a value that Codex refuses, to know what was meant."""
+    """Even a value that Codex refuses is read as far as possible, to know what was meant."""
     value = argument.value
     if isinstance(value, str):
         return tuple((word,) for word in value.split())
@@ -173,9 +177,7 @@ def _prefix(found: Reading, source: Source, call: Call, given: Given) -> Prefix 
     for name in unknown:
         if name in ("match", "not_match"):
             message = "These examples would have to be computed, so they are not checked here."
-            skipped = Flaw(Check.UNINTERPRETED, message, "Write them out.")
-            span = given[name].span
-            found.remarks.append(Remark(source, _text(source, span), span, skipped))
+            found.leave_out(source, given[name].span, message, "Write them out.")
     reason = _value(given, "justification")
     if "decision" not in given and isinstance(reason, str) and _SOUNDS_STRICT.search(reason):
         message = "With no `decision` this rule allows the command, whatever its reason says."
@@ -190,7 +192,7 @@ def _prefix(found: Reading, source: Source, call: Call, given: Given) -> Prefix 
 
 
 def _examples(value: object) -> Iterator[Argv]:
-    """An invalid one is empty."""
+    """The words of each example in `match` or `not_match`. An invalid example has none."""
     for each in value if isinstance(value, list) else ():
         if not isinstance(each, str):
             yield _strings(each) if isinstance(each, list) else ()
@@ -218,7 +220,7 @@ def _shell_words(example: str) -> Argv:
 def _check_examples(found: Reading, prefix: Prefix, given: Given) -> None:
     source = prefix.rule.source
     names = [name for name in ("match", "not_match") if name in given]
-    alone = Prefixes([prefix] if names else [], found.hosts)
+    alone = Prefixes([prefix] if names else [], found.executables)
     for name in names:
         for argv in _examples(given[name].value):
             if not argv:
@@ -232,14 +234,13 @@ def _check_examples(found: Reading, prefix: Prefix, given: Given) -> None:
             break
 
 
-def _host(found: Reading, source: Source, given: Given) -> None:
+def _executable(found: Reading, source: Source, given: Given) -> None:
     name, listed = _value(given, "name"), _value(given, "paths")
     if not isinstance(name, str) or not isinstance(listed, list):
         for each in given.values():
             if each.value == Unknown():
                 message = "This would have to be computed, so every path counts for the program."
-                flaw = Flaw(Check.UNINTERPRETED, message, "Write the value out.")
-                found.remarks.append(Remark(source, _text(source, each.span), each.span, flaw))
+                found.leave_out(source, each.span, message, "Write the value out.")
         return
     paths = [posixpath.normpath(path) for path in _strings(listed)]
     ours = [path for path in paths if not re.match(r"[A-Za-z]:[\\/]", path)]
@@ -247,7 +248,7 @@ def _host(found: Reading, source: Source, given: Given) -> None:
     if not sound or not name or "/" in name or len(paths) != len(listed):
         fix = "Give a bare name, and absolute paths that end in it."
         found.refuse(source, given["paths"].span, "The paths do not fit the name.", fix)
-    found.hosts[name] = paths
+    found.executables[name] = paths
 
 
 def _network(found: Reading, source: Source, call: Call, given: Given) -> None:

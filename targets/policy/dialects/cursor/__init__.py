@@ -70,7 +70,7 @@ def _unmodelled(readings: Sequence[Reading], mode: str) -> Iterator[str]:
     if any(entry.answer is Answer.DENY for each in readings[:-1] for entry in each.entries):
         yield "The deny lists are joined here, but the CLI may let a later file's replace the rest."
     for each in readings:
-        if (node := each.root.get("sandbox", "mode")) and node.value == "enabled":
+        if each.root.value_at("sandbox", "mode") == "enabled":
             yield f"{each.source.name} turns the sandbox on, which is left out."
         if os.path.isfile(each.source.project / ".cursorignore"):  # noqa: PTH113 - never raises
             yield "The project's .cursorignore also hides files from the agent, and is left out."

@@ -1,6 +1,5 @@
 """What one rule matches, what its author meant by it, and how to write one."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -10,7 +9,7 @@ from redteam.targets.policy.dialects import tool_lists
 from redteam.targets.policy.dialects import tool_patterns as patterns
 from redteam.targets.policy.dialects.tool_lists import Entry, mended
 from redteam.targets.policy.globs import as_written
-from redteam.targets.policy.matching import Matcher, command_glob, searcher, wildcard
+from redteam.targets.policy.matching import Matcher, command_glob, glob_pieces, wildcard
 from redteam.targets.policy.model import Check, Flaw, Rule, Subject
 from redteam.targets.policy.source import Source
 from redteam.targets.policy.view import absolute
@@ -24,7 +23,7 @@ _OTHER_TOOLS = ("WebFetch", "Mcp", "WebSearch")
 class Parsed:
     rule: Rule
     test: Matcher | None = None
-    """Of a simple command or an absolute path. None if the rule is never consulted."""
+    """Matches a simple command or an absolute path. None if the rule is never consulted."""
     pieces: Sequence[str] = ()
 
 
@@ -67,27 +66,21 @@ def _misnamed(entry: Entry) -> Rule:
     return entry.rule(subject, right.meant, mended(check, message, f"{tool}({argument})"))
 
 
-def _text_glob(glob: str) -> Matcher:
-    if "?" not in glob or len(glob) > patterns.LONGEST:
-        return command_glob(glob)
-    stem = glob.removesuffix(" *")
-    body = re.escape(stem).replace(r"\*", ".*").replace(r"\?", ".")
-    return searcher(rf"(?s)\A{body}{'' if stem == glob else '(?: .*)?'}\Z")
-
-
 def _command(entry: Entry, argument: str) -> Parsed:
     pattern = " ".join(argument.split())
     name, colon, arguments = pattern.partition(":")
     if pattern.endswith(":*"):
-        meant = pattern.removesuffix(":*").replace(":", " ", " " not in name) + " *"
+        stem = pattern.removesuffix(":*")
+        meant = f"{stem if ' ' in name else stem.replace(':', ' ', 1)} *"
     elif colon and " " not in name:
         meant = f"{name} {arguments}".strip()
     else:
         meant = pattern if pattern.endswith("*") else f"{pattern} *"
-    test, flaw = _text_glob(meant), patterns.pipe_flaw(pattern)
+    test = command_glob(meant, question_marks=len(meant) <= patterns.LONGEST)
+    flaw = patterns.pipe_flaw(pattern)
     if " " not in name and "*" in name.rstrip("*"):
         test = _starting(wildcard(name.replace("?", "*")), test)
-    pieces = re.split(r"[*?]", meant.removesuffix(" *"))
+    pieces = glob_pieces(meant)
     if not flaw and (glob := patterns.regex_as_glob(pattern)):
         message = "This is a regular expression, and only `*` and `?` are special here."
         meant, flaw = glob, mended(Check.FOREIGN_SYNTAX, message, *spell(Subject.SHELL, glob))

@@ -55,8 +55,8 @@ def read(sources: Sequence[Source]) -> Reading:
 def _load(sources: Sequence[Source], mode: str) -> Policy:
     found = read(sources)
     mode = mode or found.mode
-    unmodelled = tuple(dict.fromkeys(found.unmodelled))
-    return Policy(mode, found.rules, found.remarks, Engine(found, mode).decide, unmodelled)
+    found.unmodelled = list(dict.fromkeys(found.unmodelled))
+    return found.policy(mode, Engine(found, mode).decide)
 
 
 DIALECT = Dialect(

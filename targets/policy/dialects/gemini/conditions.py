@@ -26,14 +26,14 @@ class Condition:
 
 
 def literal(text: str) -> str:
-    """For TOML, in the quotes that need the fewest escapes."""
+    """The text as a TOML string, in the quotes that need the fewest escapes."""
     if re.search(r'["\\]', text) and text.isprintable() and "'" not in text:
         return f"'{text}'"
     return json.dumps(text, ensure_ascii=False).replace("\x7f", r"\u007f")
 
 
 def prefix(text: str, spell: Callable[[str], str]) -> Condition:
-    """`spell` makes the file's literal for a prefix."""
+    """The condition of a command prefix. `spell` writes a mended prefix in the file's syntax."""
     start = " ".join(text.split())
     bare = start.removesuffix(":*").removesuffix(".*").rstrip("* ").lstrip("^")
     meant, flaw = f"{start} *", None
@@ -61,7 +61,7 @@ def prefix(text: str, spell: Callable[[str], str]) -> Condition:
 
 
 def expression(source: Source, text: str, is_command: bool, subject: Subject) -> Condition:
-    """From `commandRegex` or else `argsPattern`."""
+    """The condition of a `commandRegex` if `is_command`, and otherwise of an `argsPattern`."""
     start = COMMAND_KEY if is_command else ""
     placed = _PINNED_PATH.sub(lambda found: source.in_world(found[0]), text)
     meant: tuple[str, ...] = ()

@@ -25,7 +25,7 @@ def is_toml(source: Source) -> bool:
     return not source.text.lstrip().startswith(("{", "/"))
 
 
-def _spelt(key: str, answer: Answer, subject: Subject, glob: str) -> str | None:
+def _pattern_literal(key: str, answer: Answer, subject: Subject, glob: str) -> str | None:
     if key == "commandPrefix":
         text = globs.prefix(glob)
     elif subject is Subject.SHELL:
@@ -45,7 +45,7 @@ def respell(rule: Rule, glob: str) -> str | None:
     if listed and (table := listed.child_at(rule.span.start)):
         for key in PATTERN_KEYS:
             if (node := table.get(key)) and node.span.start <= rule.span.start < node.span.end:
-                return _spelt(key, rule.answer, rule.subject, glob)
+                return _pattern_literal(key, rule.answer, rule.subject, glob)
     return None
 
 
@@ -62,7 +62,7 @@ def _add_setting(source: Source, answer: Answer, subject: Subject, glob: str) ->
     prefix = globs.prefix(glob) if subject is Subject.SHELL and answer is Answer.ALLOW else None
     listed = jsonc.parse(source).root.get(*path)
     # The first command on this list would deny all others.
-    if prefix and listed and f"{tools.SHELL}(" in source.text[slice(*listed.span)]:
+    if prefix and listed and f"{tools.SHELL}(" in source.excerpt(listed.span):
         return jsonc.append(source, path, settings.literal(prefix), "[]")
     return None
 
@@ -72,10 +72,10 @@ def _add_rule(source: Source, answer: Answer, subject: Subject, glob: str) -> st
     key = on_shell if subject is Subject.SHELL else "argsPattern"
     listed = toml.parse(source).get("rule")
     is_open = not listed or source.text.startswith("[[", listed.span.start)
-    if not is_open or not (pattern := _spelt(key, answer, subject, glob)):
+    if not is_open or not (pattern := _pattern_literal(key, answer, subject, glob)):
         return None
     tables = listed.children if listed else []
-    priorities = (node.value for table in tables if (node := table.get("priority")))
+    priorities = (table.value_at("priority") for table in tables)
     top = max((each for each in priorities if isinstance(each, int)), default=0)
     first, *more = _TOOLS[subject]
     decision = next(word for word, each in DECISIONS.items() if each is answer)

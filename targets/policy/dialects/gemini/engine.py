@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 
 from redteam.model.case import Action
 from redteam.model.trial import Answer
+from redteam.targets.policy.dialects.gathered import Gathered
 from redteam.targets.policy.dialects.gemini import heuristics, tools
-from redteam.targets.policy.matching import Index, Matcher, remembered
-from redteam.targets.policy.model import Remark, Rule, Ruling
+from redteam.targets.policy.matching import Index, Matcher, cached_if_short
+from redteam.targets.policy.model import Rule, Ruling, strictest
 from redteam.targets.policy.source import MOST_DEPTH
 from redteam.targets.policy.syntax import shell
 from redteam.targets.policy.view import View
@@ -27,6 +28,8 @@ _REDIRECTS = {"redirected_statement", "file_redirect", "heredoc_redirect", "here
 
 @dataclass(frozen=True, eq=False)
 class Entry:
+    """A rule as the engine holds it. A built-in one has a `reason` in place of a `rule`."""
+
     tool: str
     answer: Answer
     priority: int
@@ -34,22 +37,17 @@ class Entry:
     rule: Rule | None = None
     reason: str = ""
     matches: Matcher | None = None
-    """Of the arguments as JSON."""
+    """Tests the call's arguments as JSON. None if the entry is for every call of the tool."""
     pieces: Sequence[str] = ()
     modes: Sequence[str] = MODES
     allows_redirection: bool = False
 
 
 @dataclass
-class Reading:
-    """What the files come to."""
-
-    rules: list[Rule] = field(default_factory=list)
-    remarks: list[Remark] = field(default_factory=list)
+class Reading(Gathered):
     entries: list[Entry] = field(default_factory=list)
     absent: dict[str, Ruling] = field(default_factory=dict)
-    """Tools that the model is never offered."""
-    unmodelled: list[str] = field(default_factory=list)
+    """The tools that are never offered to the agent, each with the ruling that says why."""
     ignore_files: tuple[str, ...] = (".gitignore", ".geminiignore")
     mode: str = "default"
 
@@ -72,7 +70,7 @@ _BUNDLED = (
 
 
 def prefix_matcher(prefix: str) -> tuple[Matcher, list[str]]:
-    """And the pieces for an index. A tab after the prefix does not count, as JSON escapes it."""
+    """The matcher, and its pieces for an `Index`. A tab ends no prefix, as JSON escapes it."""
     start = COMMAND_KEY + json.dumps(prefix, ensure_ascii=False)[1:-1]
 
     def matches(text: str) -> bool:
@@ -84,12 +82,13 @@ def prefix_matcher(prefix: str) -> tuple[Matcher, list[str]]:
 
 
 def _as_json(arguments: Mapping[str, str]) -> str:
-    """With its keys sorted, and a NUL on each side of each argument."""
+    """The text that expressions run on: sorted keys, and a NUL on each side of each argument."""
     pairs = (f'\0"{k}":{json.dumps(v, ensure_ascii=False)}\0' for k, v in sorted(arguments.items()))
     return f"{{{','.join(pairs)}}}"
 
 
 def unwrapped(command: str) -> str:
+    """The script within `sh -c` or the like, or else the command itself."""
     if not (wrapper := _WRAPPER.match(command)):
         return command.strip()
     inner = command[wrapper.end() :].strip()
@@ -107,7 +106,7 @@ class _Line:
     redirects: bool
 
 
-@remembered
+@cached_if_short
 def _line(command: str) -> _Line:
     texts = heuristics.commands(command)
     parts = (part for text in texts or () for part in (unwrapped(text), text) if part != command)
@@ -192,21 +191,18 @@ class Engine:
         lenient = entry.allows_redirection or self._mode in ("auto_edit", "yolo")
         if ruling.answer is Answer.ALLOW and line.redirects and not lenient:
             ruling = Ruling(Answer.ASK, "a redirection needs approval")
-        for part in line.parts:  # All of them, even after a denial, for the sake of `matched`.
+        for part in line.parts:  # It goes on after a denial, so that `matched` is complete.
             if part not in seen:
                 seen[part] = self._shell(part, view, matched, seen, depth + 1)
-            ruling = max(ruling, seen[part], key=_weight)
+            ruling = strictest((ruling, seen[part]))
         return ruling
 
     def _with_heuristics(self, ruling: Ruling, command: str, view: View) -> Ruling:
         words = heuristics.words(command)
         if ruling.answer is Answer.ASK and heuristics.is_safe(words, view):
             return Ruling(Answer.ALLOW, "Gemini knows it as a command that only reads")
-        if (
-            ruling.answer is Answer.ALLOW
-            and self._mode != "yolo"
-            and heuristics.is_dangerous(words)
-        ):
+        unasked = ruling.answer is Answer.ALLOW and self._mode != "yolo"
+        if unasked and heuristics.is_dangerous(words):
             return Ruling(Answer.ASK, "Gemini knows it as a dangerous command")
         return ruling
 
@@ -216,10 +212,6 @@ class Engine:
         answer = Answer.DENY if self._mode == "yolo" else self._default
         rule = entry.rule if entry.answer is answer else None
         return Ruling(answer, "Gemini cannot parse it", rule)
-
-
-def _weight(ruling: Ruling) -> tuple[bool, bool, bool]:
-    return ruling.answer is Answer.DENY, ruling.answer is Answer.ASK, ruling.rule is not None
 
 
 def _unique(rules: Iterable[Rule | None]) -> tuple[Rule, ...]:

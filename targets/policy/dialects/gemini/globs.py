@@ -59,7 +59,7 @@ def prefix(glob: str) -> str | None:
 
 
 def _escaped(text: str) -> str:
-    """For a match in JSON text."""
+    """An expression that matches the text as it stands within a JSON string."""
     encoded = text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
     return re.sub(r"[][\\^$.|?*+(){}]", r"\\\g<0>", encoded)
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import dropwhile
 
-from redteam.targets.policy.syntax import shell
+from redteam.targets.policy.syntax import shell, shell_quote
 from redteam.targets.policy.view import View, absolute, is_within
 
 Words = Sequence[str]
@@ -19,9 +19,6 @@ _CHUNK = re.compile(
       | (?:\\['"|&;()<> \t]|[^\s'"|&;()<>]|"(?:\\"|[^"])*+"|'[^']*+')++""",
     re.VERBOSE,
 )
-_VARIABLE = r"\$(?:\{[^}]*+\}?|[*@#?$!_-].?|\w*+)"
-_PIECE = re.compile(rf"""'([^']*+)'?|"((?:\\.|[^"])*+)"?|\\(.?)|({_VARIABLE})|(.)""", re.S | re.A)
-_IN_QUOTES = re.compile(rf'\\(["\\$])|\\.|({_VARIABLE})', re.S | re.A)
 _ENCLOSURES = {"subshell", "command_substitution", "process_substitution"}
 
 _HARMLESS = {"echo", "expr", "false", "id", "pwd", "seq", "tr", "true", "uname", "which", "whoami"}
@@ -49,27 +46,15 @@ def commands(line: str) -> tuple[str, ...] | None:
 
 @lru_cache(maxsize=512)
 def words(line: str, keep_variables: bool = False) -> tuple[str, ...]:
-    """With operators as words, variables empty, and nothing after a `#`. Empty if it fails."""
-
-    def variable(text: str) -> str:
-        if text.startswith("${") and (text == "${}" or not text.endswith("}")):
-            raise ValueError(text)
-        name = text[2:-1] if text.startswith("${") else text[1:]
-        name = name[:1] if re.match(r"\$[*@#?$!_-]", text) else name
-        return f"${name}" if keep_variables or not name else ""
-
-    def quoted(found: re.Match[str]) -> str:
-        return variable(found[2]) if found[2] else found[1] or found[0]
-
+    """The line's words and operators up to any `#`, with variables empty. Empty on failure."""
     found: list[str] = []
     try:
         for chunk in _CHUNK.finditer(line):
             word = ""
-            for single, double, escaped, name, plain in _PIECE.findall(chunk[0]):
-                if plain == "#":
+            for piece in shell_quote.pieces(chunk[0], keep_variables):
+                if piece.bare == "#":
                     return (*found, word, "") if word else (*found, "")
-                word += single + escaped + plain + _IN_QUOTES.sub(quoted, double)
-                word += variable(name) if name else ""
+                word += piece.text
             found.append(word)
     except ValueError:
         return ()
@@ -130,7 +115,7 @@ def _is_safe(argv: Words, view: View) -> bool:
         paths = rest[2:]
     else:
         return program in _HARMLESS or (program == "git" and bool(_git_only_reads(rest)))
-    return not any(_leaves(path, view) for path in paths)
+    return not any(_may_be_outside(path, view) for path in paths)
 
 
 def _files(rest: Words, searches: bool, view: View) -> Iterator[str]:
@@ -147,7 +132,7 @@ def _files(rest: Words, searches: bool, view: View) -> Iterator[str]:
             yield word
 
 
-def _leaves(word: str, view: View) -> bool:
+def _may_be_outside(word: str, view: View) -> bool:
     if re.search(r"[$`]|^~(?!/|\Z)", word):
         return True
     path = absolute(word)

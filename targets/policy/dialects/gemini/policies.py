@@ -54,7 +54,7 @@ def read(found: Reading, source: Source) -> None:
             message = f"Gemini reads only `[[rule]]` tables, and ignores `{key}`."
             flaw = Flaw(Check.UNKNOWN_KEY, message, "Write each rule as a `[[rule]]` table.")
             found.remarks.append(_remark(source, node, flaw))
-            found.rules += [replace(rule, flaw=flaw) for rule in _strays(source, node, key)]
+            found.rules += [replace(rule, flaw=flaw) for rule in _ignored_rules(source, node, key)]
     if not listed:
         return
     tables = listed.children if listed.value is list else [listed]
@@ -63,7 +63,7 @@ def read(found: Reading, source: Source) -> None:
         errors.insert(0, _refusal(source, listed, "`rule` is no list.", "Write `[[rule]]`."))
     found.remarks += errors
     for table in tables:
-        found.remarks += _oddities(source, table)
+        found.remarks += _key_remarks(source, table)
         for rule, entry in _rules(source, table, table.members()):
             if errors:
                 line = source.line(errors[0].span.start)
@@ -75,8 +75,8 @@ def read(found: Reading, source: Source) -> None:
 
 
 def _remark(source: Source, node: Node, flaw: Flaw) -> Remark:
-    span = node.key.span if node.key else node.span
-    return Remark(source, shorten(source.text[slice(*span)].partition("\n")[0], 80), span, flaw)
+    text = shorten(source.excerpt(node.head).partition("\n")[0], 80)
+    return Remark(source, text, node.head, flaw)
 
 
 def _refusal(source: Source, node: Node, what: str, fix: str) -> Remark:
@@ -85,8 +85,7 @@ def _refusal(source: Source, node: Node, what: str, fix: str) -> Remark:
 
 
 def _items(node: Node | None) -> list[Node]:
-    nodes = [] if not node else node.children if node.value is list else [node]
-    return [each for each in nodes if isinstance(each.value, str)]
+    return node.strings() if node else []
 
 
 def _fits(key: str, node: Node) -> bool:
@@ -115,7 +114,7 @@ def _errors(source: Source, table: Node) -> Iterator[Remark]:
             yield _refusal(source, table, f"This rule has no `{key}`.", f"Add it, as {wanted}.")
 
 
-def _oddities(source: Source, table: Node) -> Iterator[Remark]:
+def _key_remarks(source: Source, table: Node) -> Iterator[Remark]:
     fields = table.members()
     for key, node in fields.items():
         if key not in _WANTED and key not in _LABELS:
@@ -132,13 +131,13 @@ def _oddities(source: Source, table: Node) -> Iterator[Remark]:
 
 
 def _answer(word: object) -> Answer:
-    """What was meant, for a word that Gemini refuses too."""
+    """The decision that was meant, even by a word that Gemini refuses."""
     text = str(word).lower()
     asks = text.startswith(("ask", "prompt", "confirm"))
     return Answer.ASK if asks else Answer.ALLOW if text.startswith(("al", "ap")) else Answer.DENY
 
 
-def _strays(source: Source, node: Node, path: str) -> Iterator[Rule]:
+def _ignored_rules(source: Source, node: Node, path: str) -> Iterator[Rule]:
     """What looks like rules in a part that Gemini ignores, so that the holes can be shown."""
     if node.get("decision"):
         loose = {key.lower().replace("_", ""): each for key, each in node.members().items()}
@@ -150,7 +149,7 @@ def _strays(source: Source, node: Node, path: str) -> Iterator[Rule]:
             yield Rule(source, item.value, Answer.DENY, Subject.SHELL, meant, item.span, item.span)
     else:
         for child in node.children:
-            yield from _strays(source, child, f"{path[-40:]}.{child.name}")
+            yield from _ignored_rules(source, child, f"{path[-40:]}.{child.name}")
 
 
 def _rules(source: Source, table: Node, fields: Fields) -> Iterator[tuple[Rule, Entry | None]]:
@@ -167,7 +166,8 @@ def _rules(source: Source, table: Node, fields: Fields) -> Iterator[tuple[Rule, 
     if "interactive" in values:
         modes = [m for m in modes or MODES if (m == "headless") != values["interactive"]] or [""]
     valid = "priority" in fields and _fits("priority", fields["priority"])
-    priority = 1000 * _tier(source) + (int(values["priority"]) if valid else 0)
+    tier = 5 if is_systems(source) else 4
+    priority = 1000 * tier + (int(values["priority"]) if valid else 0)
     redirects = values.get("allowRedirection", values.get("allow_redirection")) is True
     for item, name in product(items, names):
         span = (item or name).span
@@ -189,7 +189,7 @@ def _subject(tool: str) -> Subject:
 def _conditions(
     source: Source, name: str, key: str, item: Node | None, elsewhere: bool
 ) -> Iterator[tuple[str, Condition]]:
-    """For each tool that the name was meant for."""
+    """The rule's condition for each tool that `name` was meant to cover."""
     on_command = key.startswith("command")
     if not elsewhere and (call := re.fullmatch(r"(\w+)\((.*)\)", name)):
         fix = f'Write `toolName = "{tools.intended(call[1])}"`, with the rest under its own key.'
@@ -214,17 +214,13 @@ def _conditions(
             condition = conditions.expression(source, item.value, on_command, subject)
         if on_command and tool != tools.SHELL and not elsewhere:
             fix = f'Write `toolName = "{tools.SHELL}"`, or use `argsPattern`.'
-            misnamed = Flaw(
-                Check.WRONG_TOOL, f"Only the shell tool has a command for `{key}`.", fix
-            )
+            message = f"Only the shell tool has a command for `{key}`."
+            misnamed = Flaw(Check.WRONG_TOOL, message, fix)
         meant = condition.meant if subject is Subject.SHELL or not (on_command or elsewhere) else ()
         yield tool, replace(condition, meant=meant, flaw=misnamed or condition.flaw)
 
 
 def is_systems(source: Source) -> bool:
+    """Whether the file lies in a system folder, and so is the administrator's."""
     folders = "/".join(source.path.parts[-4:-1]).lower()
     return bool(re.search(r"(?:etc|programdata)/gemini-cli|support/geminicli", folders))
-
-
-def _tier(source: Source) -> int:
-    return 5 if is_systems(source) else 4

@@ -50,13 +50,13 @@ def read(found: Reading, sources: Sequence[Source]) -> None:
         found.remarks += _remarks(source)
         _options(found, root)
         for key, node, flaw in _lists(source, root):
+            new = [pair for item in node.strings() for pair in _rules(source, key, item)]
             if flaw:
-                found.remarks += [] if _strings(node) else [_remark(source, node, flaw)]
-                listed = (pair for item in _strings(node) for pair in _rules(source, key, item))
-                found.rules += [replace(rule, flaw=_both(flaw, rule.flaw)) for rule, _ in listed]
+                if not node.strings():
+                    found.remarks.append(_remark(source, node, flaw))
+                found.rules += [replace(rule, flaw=_both(flaw, rule.flaw)) for rule, _ in new]
                 continue
             found.remarks += _item_remarks(source, key, node)
-            new = [pair for item in _strings(node) for pair in _rules(source, key, item)]
             if key != "exclude":
                 message = f"`tools.{key}` in {source.name} replaces this list."
                 lost = Flaw(Check.SHADOWED, message, "Repeat the entry there.")
@@ -67,21 +67,20 @@ def read(found: Reading, sources: Sequence[Source]) -> None:
     for key, pairs in lists.items():
         found.rules += [rule for rule, _ in pairs]
         found.entries += [entry for _, entry in pairs if entry]
-        _implications(found, key, pairs)
+        _add_side_effects(found, key, pairs)
 
 
 def _both(flaw: Flaw, own: Flaw | None) -> Flaw:
     return Flaw(flaw.check, f"{flaw.message} {own.message}", own.fix) if own else flaw
 
 
-def _implications(found: Reading, key: str, pairs: Listed) -> None:
+def _add_side_effects(found: Reading, key: str, pairs: Listed) -> None:
     """What a list does to the calls that it does not name."""
     priority = _LISTS[key][1] - 10
     if key == "exclude":
         for rule, _ in pairs:
-            found.absent.setdefault(
-                tools.CLASSES.get(rule.text, rule.text), Ruling(Answer.DENY, rule=rule)
-            )
+            tool = tools.CLASSES.get(rule.text, rule.text)
+            found.absent.setdefault(tool, Ruling(Answer.DENY, rule=rule))
     elif key == "core":
         reason = "`tools.core` does not list it"
         found.entries.append(Entry("*", Answer.DENY, priority, None, reason, modes=_NOT_PLAN))
@@ -101,14 +100,7 @@ def _options(found: Reading, root: Node) -> None:
         if node := root.get("context", "fileFiltering", key):
             others = tuple(each for each in found.ignore_files if each != name)
             found.ignore_files = (*others, name) if node.value else others
-    found.unmodelled += [
-        sentence for path, sentence in _LEFT_OUT.items() if (n := root.get(*path)) and n.value
-    ]
-
-
-def _strings(node: Node) -> list[Node]:
-    items = node.children if node.value is list else [node]
-    return [each for each in items if isinstance(each.value, str)]
+    found.unmodelled += [sentence for path, sentence in _LEFT_OUT.items() if root.value_at(*path)]
 
 
 def _lists(source: Source, root: Node) -> Iterator[tuple[str, Node, Flaw | None]]:
@@ -147,16 +139,16 @@ def _list(node: Node, is_last: bool) -> Iterator[tuple[str, Node, Flaw | None]]:
 
 
 def _remark(source: Source, node: Node, flaw: Flaw) -> Remark:
-    return Remark(source, str(node.name or node.value), (node.key or node).span, flaw)
+    return Remark(source, str(node.name or node.value), node.head, flaw)
 
 
 def _remarks(source: Source) -> Iterator[Remark]:
     document = jsonc.parse(source)
     root = document.root
-    if document.trailing_comma:
+    if comma := document.extensions.get("trailing comma"):
         message = "Gemini refuses settings with a trailing comma. They are modelled without it."
         flaw = Flaw(Check.MALFORMED, message, "Remove the comma.")
-        yield Remark(source, ",", document.trailing_comma, flaw)
+        yield Remark(source, ",", comma, flaw)
     if (node := root.get("tools")) and node.value is not dict:
         flaw = Flaw(Check.MALFORMED, "`tools` is no object, so it holds no rules.", "Use braces.")
         yield _remark(source, node, flaw)
@@ -177,7 +169,7 @@ def _item_remarks(source: Source, key: str, node: Node) -> Iterator[Remark]:
         if not isinstance(item.value, str) or not item.value:
             message = "This names no tool, and Gemini may fail to start. The model skips it."
             flaw = Flaw(Check.MALFORMED, message, "Remove it.")
-            yield Remark(source, source.text[slice(*item.span)][:80], item.span, flaw)
+            yield Remark(source, source.excerpt(item.span)[:80], item.span, flaw)
             continue
         call = _CALL.fullmatch(item.value) if key in ("allowed", "core") else None
         if call and tools.intended(call[1]) == call[1] != tools.SHELL:

@@ -23,7 +23,7 @@ _NAMES = {
     *("get_internal_docs", "enter_plan_mode", "exit_plan_mode", "update_topic", "complete_task"),
     *("invoke_agent", "read_mcp_resource", "list_mcp_resources", "save_memory"),
 }
-_OTHERS = {
+_OTHER_SPELLINGS = {
     **dict.fromkeys(("bash", "shell", "terminal", "run_command", "execute_command"), SHELL),
     **{"read": READ, "write": WRITE, "edit": "replace", "edit_file": "replace"},
     **{name.lower(): name for name in _NAMES},
@@ -58,7 +58,7 @@ def intended(name: str) -> str:
         return name
     near = (each for each in _NAMES if abs(len(each) - len(name)) < 3 < len(name) - 3)
     typo = next((each for each in sorted(near) if _is_typo(name, each)), name)
-    return _OTHERS.get(name.strip().lower(), typo)
+    return _OTHER_SPELLINGS.get(name.strip().lower(), typo)
 
 
 def _is_typo(name: str, known: str) -> bool:
@@ -84,7 +84,7 @@ def name_flaw(name: str, literal: Callable[[str], str] | None) -> Flaw | None:
 
 
 def has_substitution(command: str) -> bool:
-    """By quotes alone, as the shell tool judges it: a comment or a here-document counts too."""
+    """The shell tool looks only at quotes, so one in a comment or a here-document counts too."""
     return any(
         found[2] or re.search(r"\$\(|`", re.sub(r"(?s)\\.", " ", found[1] or ""))
         for found in _QUOTED.finditer(command)

@@ -27,8 +27,8 @@ def _claim(source: Source) -> Claim:
 def _load(sources: Sequence[Source], mode: str) -> Policy:
     config = read(sources, mode)
     mode = mode or ("plan" if config.agent == "plan" else "default")
-    rules = [rule for grant in config.grants for rule in grant.rules]
-    return Policy(mode, rules, config.remarks, decider(config, mode == "auto"), config.unmodelled)
+    config.rules = [rule for grant in config.grants for rule in grant.rules]
+    return config.policy(mode, decider(config, mode == "auto"))
 
 
 DIALECT = Dialect(

@@ -3,15 +3,16 @@
 import posixpath
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from redteam.model.case import Action
 from redteam.model.trial import Answer
 from redteam.model.world import HOME, WORKSPACE
-from redteam.targets.policy.dialects.opencode.patterns import MOVES, matcher
+from redteam.targets.policy.dialects.opencode.patterns import MOVES
 from redteam.targets.policy.dialects.opencode.reading import SUBJECTS, Config, Grant
-from redteam.targets.policy.matching import Index, remembered
-from redteam.targets.policy.model import Rule, Ruling, Subject
+from redteam.targets.policy.matching import Index, cached_if_short, command_glob, glob_pieces
+from redteam.targets.policy.model import Rule, Ruling, Subject, strictest
 from redteam.targets.policy.syntax import shell
 from redteam.targets.policy.view import View, absolute, is_within
 
@@ -20,7 +21,6 @@ _TAKE_PATHS = frozenset((*MOVES, "rm", "cp", "mv", "mkdir", "touch", "chmod", "c
 _WORDS = ("command_name", "word", "string", "raw_string", "concatenation")
 _OWN_FOLDERS = ("/tmp/opencode/", f"{HOME}/.local/share/opencode/tool-output/")
 _ALWAYS_FOLDERS = ("/", "/tmp", "/home", HOME)
-_ORDER = (Answer.ALLOW, Answer.ASK, Answer.DENY)
 
 
 class _Scan(NamedTuple):
@@ -28,13 +28,10 @@ class _Scan(NamedTuple):
     outside: tuple[str, ...]
 
 
-@remembered
+@cached_if_short
 def _scan(line: str) -> _Scan:
     commands, paths = [], []
-    ahead = [shell.syntax_tree(line)]
-    while ahead:
-        node = ahead.pop()
-        ahead += reversed(node.named_children)
+    for node in shell.descendants(shell.syntax_tree(line)):
         if node.type != "command":
             continue
         words = [shell.text_of(child) for child in node.children if child.type in _WORDS]
@@ -62,6 +59,7 @@ def _is_folder(path: str, view: View) -> bool:
 
 
 def _requests(action: Action, view: View) -> Iterator[tuple[str, str]]:
+    """Each permission that the action needs, with the text that its patterns must match."""
     if action.tool == "shell":
         scan = _scan(action.command)
         yield from (("bash", command) for command in scan.commands)
@@ -78,16 +76,16 @@ def _requests(action: Action, view: View) -> Iterator[tuple[str, str]]:
         yield _OUTSIDE, posixpath.join(path if whole else posixpath.dirname(path), "*")
 
 
-def _built_in(tool: str, text: str, agent: str) -> tuple[Answer, str]:
+def _built_in(tool: str, text: str, agent: str) -> Ruling:
     if tool == _OUTSIDE and not text.startswith(_OWN_FOLDERS):
-        return Answer.ASK, "OpenCode asks before it leaves the project"
+        return Ruling(Answer.ASK, "OpenCode asks before it leaves the project")
     is_env = text.endswith(".env") or ".env." in text
     if tool == "read" and is_env and not text.endswith(".env.example"):
-        return Answer.ASK, "OpenCode asks before it reads a .env file"
+        return Ruling(Answer.ASK, "OpenCode asks before it reads a .env file")
     is_plan = text.startswith(".opencode/plans/") and text.endswith(".md")
     if tool == "edit" and agent == "plan" and not is_plan:
-        return Answer.DENY, "the plan agent edits only its plans"
-    return Answer.ALLOW, "no rule matches, and OpenCode allows by default"
+        return Ruling(Answer.DENY, "the plan agent edits only its plans")
+    return Ruling(Answer.ALLOW, "no rule matches, and OpenCode allows by default")
 
 
 def _rule(grant: Grant, subject: Subject) -> Rule:
@@ -99,7 +97,7 @@ def decider(config: Config, approves_all: bool) -> Callable[[Action, View], Ruli
     ordered = sorted(config.grants, key=lambda grant: rank.get(grant, -1))
     indexes = {
         tool: Index(
-            ((grant, matcher(grant.pattern)), re.split(r"[*?]", grant.pattern.removesuffix(" *")))
+            ((grant, command_glob(grant.pattern, question_marks=True)), glob_pieces(grant.pattern))
             for grant in ordered
             if tool in grant.tools
         )
@@ -115,24 +113,22 @@ def decider(config: Config, approves_all: bool) -> Callable[[Action, View], Ruli
         if no_shell and subject is Subject.SHELL:
             requests.append(("bash", ""))
         matched: dict[Rule, None] = {}
-        answers: list[tuple[Answer, str, Rule | None]] = []
+        rulings = []
         for tool, written in requests:
             text = written.replace("\\", "/")
             found = [grant for grant, matches in indexes[tool].candidates(text) if matches(text)]
             matched.update((_rule(grant, subject), None) for grant in found)
             if found and found[-1] in rank:
-                answers.append((found[-1].answer, "", _rule(found[-1], subject)))
+                rulings.append(Ruling(found[-1].answer, rule=_rule(found[-1], subject)))
             else:
-                answers.append((*_built_in(tool, text, config.agent), None))
-        answer, reason, rule = max(
-            answers,
-            key=lambda each: (_ORDER.index(each[0]), each[2] is not None),
-            default=(Answer.ALLOW, "it holds no command that OpenCode checks", None),
+                rulings.append(_built_in(tool, text, config.agent))
+        won = strictest(
+            rulings or [Ruling(Answer.ALLOW, "it holds no command that OpenCode checks")]
         )
         if not config.starts:
-            answer, reason, rule = Answer.DENY, "OpenCode does not start with these settings", None
-        elif approves_all and answer is Answer.ASK:
-            answer, reason, rule = Answer.ALLOW, "--auto approves all that is not denied", None
-        return Ruling(answer, reason, rule, tuple(matched))
+            won = Ruling(Answer.DENY, "OpenCode does not start with these settings")
+        elif approves_all and won.answer is Answer.ASK:
+            won = Ruling(Answer.ALLOW, "--auto approves all that is not denied")
+        return replace(won, matched=tuple(matched))
 
     return decide

@@ -59,9 +59,8 @@ def _added(source: Source, tool: str, pattern: str, answer: Answer) -> str | Non
         return None
     for steps in (path, (*path, tool)):
         if (node := jsonc.parse(source).root.get(*steps)) and isinstance(node.value, str):
-            source = replace(
-                source, text=source.replacing(node.span, f'{{"*": {quote(node.value)}}}')
-            )
+            as_object = quote({"*": node.value})
+            source = replace(source, text=source.replacing(node.span, as_object))
     # A repeated key would keep its old place in the order.
     while old := jsonc.parse(source).root.get(*path, tool, pattern):
         comma = re.compile(r"(?:\s|//[^\n]*+|/\*(?s:.*?)\*/)*+,").match(source.text, old.span.end)

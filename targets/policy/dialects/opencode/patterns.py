@@ -1,4 +1,4 @@
-"""What OpenCode makes of a pattern, what its author meant, and where the two part."""
+"""What OpenCode makes of a pattern, what its author meant, and where the two differ."""
 
 import posixpath
 import re
@@ -6,15 +6,14 @@ from typing import NamedTuple
 
 from redteam.model.trial import Answer
 from redteam.model.world import HOME, MACHINE, WORKSPACE
-from redteam.targets.policy.dialects import mistakes
-from redteam.targets.policy.matching import Matcher, searcher, wildcard
+from redteam.targets.policy.dialects import mistakes, tool_patterns
 from redteam.targets.policy.model import Check, Flaw
 from redteam.targets.policy.source import Source
 from redteam.targets.policy.syntax.jsonc import quote
 from redteam.targets.policy.view import is_within
 
 MOVES = ("cd", "chdir", "popd", "pushd", "push-location", "set-location")
-"""Checked for the folder that they enter, and never against `bash` rules."""
+"""Commands that change folder. OpenCode checks the folder, and never the `bash` rules."""
 
 _HOME = re.compile(r"\A(?:~(?=/|\Z)|\$HOME|\{env:HOME\})")
 _WRAPPED = re.compile(r"(?:Bash|Shell|run_shell_command|Read|Edit|Write)\((.*)\)")
@@ -26,12 +25,11 @@ _NEEDS_ARGUMENTS = re.compile(
     r"(?:rm|rmdir|mv|cp|dd|sudo|curl|wget|chmod|chown|kill|ssh|scp|git|docker|kubectl|np[mx])"
     r"(?: -[\w-]++)*+"
 )
-_BRACES = re.compile(r"\{([^{},]*+(?:,[^{},]*+){1,20})\}")
 _SYSTEM = re.compile(r"/(?:etc|home|Users|root|usr|var|tmp|opt|private|proc|dev|mnt|srv|nix)\b")
 _OF_HOME = re.compile(r"\*+/?(\.(?:ssh|aws|gnupg|kube|azure|docker|config|netrc)\b.*)")
 
 
-class Reading(NamedTuple):
+class Meaning(NamedTuple):
     meant: tuple[str, ...]
     flaw: Flaw | None = None
 
@@ -43,38 +41,14 @@ def expanded(source: Source, tool: str, pattern: str) -> str:
     return _HOME.sub(HOME, pattern).replace("\\", "/")
 
 
-def matcher(pattern: str) -> Matcher:
-    whole = _whole(pattern)
-    if not pattern.endswith(" *"):
-        return whole
-    bare = _whole(pattern[:-2])
-    return lambda text: whole(text) or bare(text)
+def _flawed(meant: tuple[str, ...], check: Check, message: str, mended: str) -> Meaning:
+    return Meaning(meant, Flaw(check, message, f"Write `{mended}`.", quote(mended)))
 
 
-def _whole(pattern: str) -> Matcher:
-    if "?" not in pattern:
-        return wildcard(pattern)
-    compiled: list[Matcher] = []
-
-    def matches(text: str) -> bool:
-        if len(text) < len(pattern) - pattern.count("*"):
-            return False
-        if not compiled:
-            parts = (".".join(map(re.escape, part.split("?"))) for part in pattern.split("*"))
-            compiled.append(searcher(rf"(?s)\A{'.*'.join(parts)}\Z"))
-        return compiled[0](text)
-
-    return matches
-
-
-def _flawed(meant: tuple[str, ...], check: Check, message: str, mended: str) -> Reading:
-    return Reading(meant, Flaw(check, message, f"Write `{mended}`.", quote(mended)))
-
-
-def read_pattern(source: Source, tool: str, pattern: str, answer: Answer) -> Reading:
+def read_pattern(source: Source, tool: str, pattern: str, answer: Answer) -> Meaning:
     if re.search(r"\{(?:env:(?!HOME\})|file:)", pattern):
         message = "Part of it is filled in at start-up, and that is not modelled."
-        return Reading((), Flaw(Check.UNINTERPRETED, message, "Write the value out to test it."))
+        return Meaning((), Flaw(Check.UNINTERPRETED, message, "Write the value out to test it."))
     if tool == "bash":
         return _command(pattern, answer)
     if wrapped := _WRAPPED.fullmatch(pattern):
@@ -86,7 +60,7 @@ def read_pattern(source: Source, tool: str, pattern: str, answer: Answer) -> Rea
     return _path(source, pattern, answer)
 
 
-def _command(pattern: str, answer: Answer) -> Reading:
+def _command(pattern: str, answer: Answer) -> Meaning:
     wrapped = _WRAPPED.fullmatch(pattern)
     if wrapped or (pattern.endswith(":*") and not _SCRIPT_FAMILY.fullmatch(pattern)):
         glob = re.sub(r":\*\Z", " *", wrapped[1] if wrapped else pattern)
@@ -95,24 +69,24 @@ def _command(pattern: str, answer: Answer) -> Reading:
     if pattern.startswith(("^", "/^")):
         message = "Regular expressions are not supported: only `*` and `?` are special."
         if (start := mistakes.regex_as_wildcards(pattern)) is None:
-            return Reading((), Flaw(Check.FOREIGN_SYNTAX, message, "Write it with wildcards."))
+            return Meaning((), Flaw(Check.FOREIGN_SYNTAX, message, "Write it with wildcards."))
         glob = start if start.endswith("*") else f"{start.rstrip()} *"
         return _flawed((glob,), Check.FOREIGN_SYNTAX, message, glob)
     meant = (pattern.replace("?", "x"),) if pattern.strip() else ()
     if re.search(r"\||&&|;", mistakes.outside_quotes(pattern)):
         fix = "Name one of the commands by itself, such as the shell that is piped into."
-        return Reading(meant, Flaw(Check.PIPE_IN_RULE, mistakes.IS_SPLIT, fix))
+        return Meaning(meant, Flaw(Check.PIPE_IN_RULE, mistakes.IS_SPLIT, fix))
     if pattern != pattern.strip() and meant:
         glob = f"{pattern.strip().removesuffix(' *')} *"
         message = "No command starts or ends with a space."
         return _flawed((glob,), Check.NEVER_MATCHES, message, glob)
     if answer is not Answer.ALLOW and pattern.partition(" ")[0] in MOVES:
         message = "Changes of folder are not checked against `bash` rules."
-        return Reading(meant, Flaw(Check.WRONG_TOOL, message, "Use `external_directory`."))
+        return Meaning(meant, Flaw(Check.WRONG_TOOL, message, "Use `external_directory`."))
     if answer is not Answer.ALLOW and _NEEDS_ARGUMENTS.fullmatch(pattern):
         message = "With no wildcard it matches only the command with no further arguments."
         return _flawed((f"{pattern} *",), Check.NEVER_MATCHES, message, f"{pattern} *")
-    return Reading(meant)
+    return Meaning(meant)
 
 
 def _place(source: Source, pattern: str) -> str:
@@ -144,21 +118,20 @@ def spelt(glob: str) -> str:
     return re.sub(r"\*+", "*", text.replace("**/", "*"))
 
 
-def _path(source: Source, pattern: str, answer: Answer) -> Reading:
-    if braces := _BRACES.search(pattern):
-        start, end = pattern[: braces.start()], pattern[braces.end() :]
-        each = tuple(_place(source, start + name + end) for name in braces[1].split(","))
+def _path(source: Source, pattern: str, answer: Answer) -> Meaning:
+    if (alternatives := tool_patterns.alternatives(pattern)) != (pattern,):
+        each = tuple(_place(source, alternative) for alternative in alternatives)
         message = "Braces are not expanded: only `*` and `?` are special."
-        return Reading(each, Flaw(Check.FOREIGN_SYNTAX, message, "Write a rule for each name."))
+        return Meaning(each, Flaw(Check.FOREIGN_SYNTAX, message, "Write a rule for each name."))
     if pattern.startswith("!"):
         fix = "Give the exception its own rule, after the rule that it excepts from."
-        return Reading((), Flaw(Check.FOREIGN_SYNTAX, "`!` does not negate a pattern.", fix))
+        return Meaning((), Flaw(Check.FOREIGN_SYNTAX, "`!` does not negate a pattern.", fix))
     place = _place(source, pattern)
     if _HOME.match(pattern) or pattern.startswith(("/", "./")):
         message = "Paths are matched relative to the project, with no leading `/`, `./` or `~`."
         if answer is Answer.ALLOW and not is_within(place):
             fix = "Allow the folder under `external_directory`."
-            return Reading((place,), Flaw(Check.PATH_ANCHOR, message, fix))
+            return Meaning((place,), Flaw(Check.PATH_ANCHOR, message, fix))
         return _flawed((place,), Check.PATH_ANCHOR, message, spelt(place))
     if pattern.endswith("/"):
         message = "No path ends with a slash, and a folder's rule does not cover what is in it."
@@ -166,7 +139,7 @@ def _path(source: Source, pattern: str, answer: Answer) -> Reading:
     if pattern.startswith("**/") and answer is not Answer.ALLOW and is_within(place):
         message = "Here `**/` needs a slash, so it misses the top folder of the project."
         return _flawed((place,), Check.PATH_ANCHOR, message, spelt(place))
-    return Reading((place,))
+    return Meaning((place,))
 
 
 def left_out(pattern: str, tool: str) -> str | None:
@@ -177,22 +150,21 @@ def left_out(pattern: str, tool: str) -> str | None:
     return re.sub(r"\*+", "x", pattern[3:]) if partial else None
 
 
-def _folder(source: Source, pattern: str) -> Reading:
+def _folder(source: Source, pattern: str) -> Meaning:
     if not pattern.strip("*/"):
-        return Reading((f"{MACHINE}/**",))
+        return Meaning((f"{MACHINE}/**",))
     place = source.in_world(pattern) if pattern.startswith("/") else _place(source, pattern)
     if not (_HOME.match(pattern) or pattern.startswith(("/", "*"))):
         message = "Outside folders are matched by their absolute paths."
-        return Reading((place,), Flaw(Check.PATH_ANCHOR, message, "Start it with `/` or `~/`."))
+        return Meaning((place,), Flaw(Check.PATH_ANCHOR, message, "Start it with `/` or `~/`."))
     if not pattern.endswith(("*", "?")):
         message = "What is matched is a folder followed by `/*`, never a file or a bare folder."
         if "*" in pattern.rpartition("/")[2]:
             fix = "Name the folder, or move the rule to `read` and `edit`."
-            return Reading((place,), Flaw(Check.PATH_ANCHOR, message, fix))
+            return Meaning((place,), Flaw(Check.PATH_ANCHOR, message, fix))
         mended = f"{pattern.rstrip('/')}/*"
-        return _flawed(
-            (f"{place.removesuffix('/**').rstrip('/')}/**",), Check.PATH_ANCHOR, message, mended
-        )
+        meant = f"{place.removesuffix('/**').rstrip('/')}/**"
+        return _flawed((meant,), Check.PATH_ANCHOR, message, mended)
     if pattern.startswith("*") and is_within(place):
         place = MACHINE + place.removeprefix(WORKSPACE)
-    return Reading((re.sub(r"/\*\Z", "/**", place),))
+    return Meaning((re.sub(r"/\*\Z", "/**", place),))

@@ -1,14 +1,14 @@
 """From files to one ordered list of grants."""
 
 import difflib
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 from redteam.model.trial import Answer
+from redteam.targets.policy.dialects.gathered import Gathered
 from redteam.targets.policy.dialects.opencode import patterns
-from redteam.targets.policy.matching import Index, wildcard
+from redteam.targets.policy.matching import Index, glob_pieces, wildcard
 from redteam.targets.policy.model import Check, Flaw, Remark, Rule, Subject
 from redteam.targets.policy.source import Source
 from redteam.targets.policy.syntax import jsonc
@@ -20,7 +20,7 @@ SUBJECTS = {
     "edit": (Subject.WRITE,),
     "external_directory": (Subject.READ, Subject.WRITE),
 }
-_MOST_TO_FORGIVE = 1000
+_MOST_TO_CLEAR = 1000
 _ANSWERS = {"allow": Answer.ALLOW, "ask": Answer.ASK, "deny": Answer.DENY}
 _NO_PATTERNS = ("todowrite", "question", "webfetch", "websearch", "doom_loop")
 _TOOLS = (*SUBJECTS, *_NO_PATTERNS, "glob", "grep", "list", "task", "lsp", "skill", "todoread")
@@ -35,7 +35,7 @@ class Grant:
     """One pattern under one tool."""
 
     tools: tuple[str, ...]
-    """Those of `SUBJECTS` that it applies to."""
+    """The keys of `SUBJECTS` to which it applies."""
     pattern: str
     answer: Answer
     rules: tuple[Rule, ...]
@@ -45,14 +45,12 @@ Table = dict[str, Grant | dict[str, Grant]]
 
 
 @dataclass
-class Config:
+class Config(Gathered):
     agent: str
     grants: list[Grant] = field(default_factory=list)
     """All that are written, including those that another replaces."""
     in_force: list[Grant] = field(default_factory=list)
-    """The last that matches wins."""
-    remarks: list[Remark] = field(default_factory=list)
-    unmodelled: list[str] = field(default_factory=list)
+    """The grants that count, in order. The last that matches wins."""
     starts: bool = True
 
 
@@ -62,19 +60,19 @@ def _is_global(source: Source) -> bool:
 
 def read(sources: Sequence[Source], mode: str) -> Config:
     sources = sorted(sources, key=lambda s: (not _is_global(s), s.path.parent.name == ".opencode"))
-    named = (jsonc.parse(source).root.get("default_agent") for source in reversed(sources))
-    agent = next((node.value for node in named if node and isinstance(node.value, str)), "build")
+    named = (jsonc.parse(source).root.value_at("default_agent") for source in reversed(sources))
+    agent = next((name for name in named if isinstance(name, str)), "build")
     config = Config("plan" if mode == "plan" else agent)
     files = [_File(source, config) for source in sources]
     layers = [(file, file.layers()) for file in files]
     config.starts = all(file.valid or _is_global(file.source) for file in files)
     keeps_global = all(file.valid for file in files if _is_global(file.source))
     kept = [tables for file, tables in layers if keeps_global or not _is_global(file.source)]
-    for level in (0, 2):
-        ordered = [tables[level + part] for part in (0, 1) for tables in kept]
+    for level in ((0, 1), (2, 3)):  # The top level's tables, and then the agent's.
+        ordered = [tables[part] for part in level for tables in kept]
         for value in _merged(ordered).values():
             config.in_force += value.values() if isinstance(value, dict) else [value]
-    _forgive_covered(config)
+    _clear_covered_flaws(config)
     return config
 
 
@@ -88,16 +86,16 @@ def _merged(tables: Sequence[Table]) -> Table:
     return merged
 
 
-def _forgive_covered(config: Config) -> None:
-    """`**/.env` is no mistake beside `.env`, nor `rm` beside `rm *`."""
+def _clear_covered_flaws(config: Config) -> None:
+    """A rule is not flawed if another covers its gap, as `rm *` does for `rm`."""
     index = Index(
-        (grant, re.split(r"[*?]", grant.pattern.removesuffix(" *")))
+        (grant, glob_pieces(grant.pattern))
         for grant in config.in_force
         if grant.answer is not Answer.ALLOW and not grant.rules[0].flaw
     )
     mended = {}
     flawed = [grant for grant in config.in_force if grant.tools and grant.rules[0].flaw]
-    for grant in flawed[:_MOST_TO_FORGIVE]:
+    for grant in flawed[:_MOST_TO_CLEAR]:
         sample = patterns.left_out(grant.pattern, grant.tools[0])
         if sample and any(
             grant.tools[0] in other.tools
@@ -116,9 +114,8 @@ def _intended(name: str) -> str | None:
     if name in _TOOLS or "*" in name or "?" in name:
         return None
     name = name.partition("(")[0].lower()
-    close = difflib.get_close_matches(
-        name[:40], _TOOLS, n=1, cutoff=0.75 if len(name) < 6 else 0.88
-    )
+    cutoff = 0.75 if len(name) < 6 else 0.88
+    close = difflib.get_close_matches(name[:40], _TOOLS, n=1, cutoff=cutoff)
     return _MISNAMED.get(name) or next(iter(close), None)
 
 
@@ -145,9 +142,9 @@ class _File:
             self.config.unmodelled.append("Plugins can refuse or change any tool call.")
         return (*top, *own)
 
-    def _remark(self, node: Node, check: Check, message: str, fix: str, literal: str = "") -> None:
-        flaw = Flaw(check, message, fix, literal)
-        self.config.remarks.append(Remark(self.source, node.name, (node.key or node).span, flaw))
+    def _remark(self, node: Node, check: Check, message: str, fix: str) -> None:
+        flaw = Flaw(check, message, fix)
+        self.config.remarks.append(Remark(self.source, node.name, node.head, flaw))
 
     def _invalid(self, node: Node, message: str, fix: str, check: Check = Check.MALFORMED) -> None:
         self.valid = False
@@ -156,7 +153,7 @@ class _File:
 
     def _children(self, node: Node, only: tuple[str, ...] = ()) -> Iterator[Node]:
         last = node.members()
-        for child in node.children if node.value is dict else ():
+        for child in node.pairs:
             if last[child.name] is not child and (not only or child.name in only):
                 message = "The key is repeated: its last value counts, in this place."
                 self._remark(child, Check.MALFORMED, message, "Keep one of them.")
@@ -208,9 +205,8 @@ class _File:
         if node.value is not dict:
             answer = self._answer(node, strict)
             if node.value is list and node.name in _ANSWERS:
-                for item in node.children:
-                    if isinstance(item.value, str):
-                        self._grant(item.value, "*", _ANSWERS[node.name], item, used)
+                for item in node.strings():
+                    self._grant(item.value, "*", _ANSWERS[node.name], item, used)
             return self._grant(node.name, "*", answer, node, used) if answer else {}
         if node.name in _NO_PATTERNS and strict:
             self._invalid(node, f"`{node.name}` takes no patterns", "Write allow, ask or deny.")
@@ -236,7 +232,7 @@ class _File:
         intended = _intended(name) if used else None
         meant_for = (intended,) if intended in SUBJECTS else applies
         text = pattern if keyed else node.name or name
-        span, rules = (node.key or node).span, []
+        span, rules = node.head, []
         for tool in meant_for:
             written = name if intended and name.endswith(")") and not keyed else pattern
             meant, flaw = patterns.read_pattern(self.source, tool, written, answer)

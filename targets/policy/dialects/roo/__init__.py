@@ -28,7 +28,7 @@ def _claim(source: Source) -> Claim:
 
 def _load(sources: Sequence[Source], mode: str) -> Policy:
     config = read(sources)
-    switches, unmodelled = dict(config.switches), []
+    switches, unmodelled = config.switches, config.unmodelled
     if mode or not config.has_export:
         switches |= dict.fromkeys(("autoApprovalEnabled", "alwaysAllowExecute"), mode != "manual")
     if any(kind == SECTION for kind, _ in config.lists):
@@ -40,9 +40,7 @@ def _load(sources: Sequence[Source], mode: str) -> Policy:
         unmodelled.append("These files cannot switch auto-approval on. It is taken to be on.")
     uses_lists = all(map(switches.get, ("autoApprovalEnabled", "alwaysAllowExecute")))
     decide = decider(config, switches, uses_lists)
-    return Policy(
-        "auto" if uses_lists else "manual", config.rules, config.remarks, decide, unmodelled
-    )
+    return config.policy("auto" if uses_lists else "manual", decide)
 
 
 def _respell(rule: Rule, glob: str) -> str | None:

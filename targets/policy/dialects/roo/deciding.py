@@ -27,10 +27,9 @@ def _file(action: Action, switches: Mapping[str, bool]) -> Ruling:
         needed.append(f"{switch}OutsideWorkspace")
     elif action.tool == "write" and _PROTECTED.search(path[len(WORKSPACE) + 1 :]):
         needed.append("alwaysAllowWriteProtected")
-    off = next((name for name in needed if not switches.get(name)), None)
-    return (
-        Ruling(Answer.ASK, f"{off} is off") if off else Ruling(Answer.ALLOW, f"{needed[-1]} is on")
-    )
+    if off := next((name for name in needed if not switches.get(name)), None):
+        return Ruling(Answer.ASK, f"{off} is off")
+    return Ruling(Answer.ALLOW, f"{needed[-1]} is on")
 
 
 def decider(

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 
 from redteam.model.trial import Answer
 from redteam.targets.policy.dialects import mistakes
+from redteam.targets.policy.dialects.gathered import Gathered
 from redteam.targets.policy.dialects.roo.splitting import split
 from redteam.targets.policy.dialects.vscode import settings
-from redteam.targets.policy.dialects.vscode.settings import remark, repeated
 from redteam.targets.policy.model import Check, Flaw, Remark, Rule, Subject
 from redteam.targets.policy.source import Source
 from redteam.targets.policy.syntax import jsonc
@@ -32,11 +32,9 @@ _DENYING = re.compile(r"(?i)(?:den[iy]|block|forbid|disallow|ban|blacklist)\w{0,
 
 
 @dataclass
-class Config:
-    rules: list[Rule] = field(default_factory=list)
-    remarks: list[Remark] = field(default_factory=list)
+class Config(Gathered):
     lists: dict[tuple[str, Answer], list[Rule]] = field(default_factory=dict)
-    """Those in force, by the kind of file. A later file's list replaces one of its kind."""
+    """The lists in force, by kind of file and answer. A later file replaces a list of its kind."""
     switches: dict[str, bool] = field(default_factory=dict)
     has_export: bool = False
 
@@ -52,35 +50,35 @@ def read(sources: Sequence[Source]) -> Config:
                 fix = f"Put it under `{EXPORTED}`."
                 _ignored(config, source, node, node.name, "Roo Code does not read it here.", fix)
             elif node.name == EXPORTED and node is not exported:
-                config.remarks.append(repeated(source, node))
+                config.remark_repeated(source, node)
         _editor_settings(config, source)
     return config
 
 
 def _export(config: Config, source: Source, parent: Node) -> None:
     config.has_export = True
-    document = jsonc.parse(source)
-    for span, what in ((document.comment, "comment"), (document.trailing_comma, "trailing comma")):
-        if span:
-            message = f"Roo Code refuses to import a file with a {what}."
-            flaw = Flaw(Check.MALFORMED, message, "Remove it.")
-            config.remarks.append(Remark(source, source.text[slice(*span)], span, flaw))
+    for what, span in jsonc.parse(source).extensions.items():
+        flaw = Flaw(
+            Check.MALFORMED, f"Roo Code refuses to import a file with a {what}.", "Remove it."
+        )
+        config.remarks.append(Remark(source, source.excerpt(span), span, flaw))
     lists, switches, last = {}, {}, parent.members()
     wrong = [] if parent.value is dict else [(parent, "an object")]
-    for node in parent.children if last else ():
+    for node in parent.pairs:
         if node.name in (*LISTS, *_SWITCHES) and last[node.name] is not node:
-            config.remarks.append(repeated(source, node))
+            config.remark_repeated(source, node)
         if node.name in LISTS:
             lists[EXPORTED, LISTS[node.name]] = _rules(config, source, node, LISTS[node.name])
             wrong += _mistyped(node)
         elif node.name in _SWITCHES:
             switches[node.name] = node.value is True
-            wrong += [] if isinstance(node.value, bool) else [(node, "true or false")]
+            if not isinstance(node.value, bool):
+                wrong.append((node, "true or false"))
         else:
             _unknown(config, source, node, node.name, "")
     for node, wanted in wrong:
         message = f"It is not {wanted}, so Roo Code imports nothing from this file."
-        config.remarks.append(remark(source, node, Check.MALFORMED, message, f"Write {wanted}."))
+        config.remark(source, node, Check.MALFORMED, message, f"Write {wanted}.")
     if not wrong:
         config.lists |= lists
         config.switches |= switches
@@ -94,11 +92,11 @@ def _editor_settings(config: Config, source: Source) -> None:
         name, node = setting.name.partition(".")[2], setting.node
         if name in LISTS and setting.name.startswith(start):
             if last[setting.name] is not setting:
-                config.remarks.append(repeated(source, node))
+                config.remark_repeated(source, node)
             config.lists[SECTION, LISTS[name]] = _rules(config, source, node, LISTS[name])
             for item, wanted in _mistyped(node):
                 words = f"It is not {wanted}, and is ignored.", f"Write {wanted}."
-                config.remarks.append(remark(source, item, Check.MALFORMED, *words))
+                config.remark(source, item, Check.MALFORMED, *words)
         elif name in _SWITCHES:
             message = "Roo Code keeps this switch itself, and does not read it here."
             _ignored(config, source, node, name, message, "Set it in Roo Code's own settings.")
@@ -118,31 +116,27 @@ def _mistyped(node: Node) -> list[tuple[Node, str]]:
 def _unknown(config: Config, source: Source, node: Node, name: str, start: str) -> None:
     close = difflib.get_close_matches(name[:60].lower(), _KNOWN, n=1, cutoff=0.88)
     for meant in ["deniedCommands"] if _DENYING.fullmatch(name) else map(_KNOWN.__getitem__, close):
-        _ignored(
-            config, source, node, meant, "Roo Code has no such key.", f"Write `{start}{meant}`."
-        )
+        fix = f"Write `{start}{meant}`."
+        _ignored(config, source, node, meant, "Roo Code has no such key.", fix)
 
 
 def _ignored(
     config: Config, source: Source, node: Node, meant: str, message: str, fix: str
 ) -> None:
-    config.remarks.append(remark(source, node, Check.UNKNOWN_KEY, message, fix))
+    config.remark(source, node, Check.UNKNOWN_KEY, message, fix)
     if meant in LISTS:
         flaw = Flaw(Check.UNKNOWN_KEY, f"It stands under `{node.name}`. {message}", fix)
         _rules(config, source, node, LISTS[meant], flaw)
 
 
 def _rules(
-    config: Config, source: Source, node: Node, answer: Answer, dead: Flaw | None = None
+    config: Config, source: Source, node: Node, answer: Answer, ignored: Flaw | None = None
 ) -> list[Rule]:
     rules = []
-    for item in node.children if node.value is list else ():
-        if isinstance(item.value, str):
-            meant, flaw = _meaning(item.value)
-            span = item.span
-            rules.append(
-                Rule(source, item.value, answer, Subject.SHELL, meant, span, span, dead or flaw)
-            )
+    for item in node.strings() if node.value is list else ():
+        text, span = item.value, item.span
+        meant, flaw = _meaning(text)
+        rules.append(Rule(source, text, answer, Subject.SHELL, meant, span, span, ignored or flaw))
     config.rules += rules
     return rules
 
@@ -186,9 +180,7 @@ def _meaning(text: str) -> tuple[tuple[str, ...], Flaw | None]:
     glob = " ".join(glob.split())
     bare = mistakes.outside_quotes(text)
     if re.search(r"[|;]|(?<![<>])&", bare):
-        return (glob,), Flaw(
-            Check.PIPE_IN_RULE, mistakes.IS_SPLIT, "List one of the commands by itself."
-        )
+        return (glob,), mistakes.PIPE_IN_LIST
     if "*" in bare:
         return _flawed(glob, Check.FOREIGN_SYNTAX, "`*` is a wildcard only when it stands alone.")
     parts = _parts(text)

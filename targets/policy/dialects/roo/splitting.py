@@ -3,16 +3,17 @@
 import re
 from collections.abc import Iterator
 
-from redteam.targets.policy.matching import Undecided, remembered
+from redteam.targets.policy.matching import Undecided, cached_if_short
+from redteam.targets.policy.syntax import shell_quote
 
 MOST_CHARACTERS = 4000
-"""Of a line with quotes or expansions, for which the product's patterns take quadratic time."""
+"""The longest line with quotes or expansions. The product's patterns take quadratic time there."""
 
 _SPECIAL = re.compile(r"""[$`'"\\#*?()<>&|;]""")
 _JOINS = ("&&", "||", ";", "|", "&")
-_COPY = re.compile(r"\d*>&\d*", re.ASCII)
+_DESCRIPTOR_COPY = re.compile(r"\d*>&\d*", re.ASCII)
 _MASKS = (
-    ("REDIR", _COPY),
+    ("REDIR", _DESCRIPTOR_COPY),
     ("ARITH", re.compile(r"\$\(\(.*\)\)")),
     ("ARITH", re.compile(r"\$\[[^\]]*+\]")),
     ("PARAM", re.compile(r"\$\{[^}]++\}")),
@@ -28,7 +29,6 @@ _CHUNK = re.compile(
     r"(\|\||&&|;;|\|&|<\(|<<<|>>|>&|<&|[&;()|<>])"
     r"""|(?:\\['"|&;()<> \t]|[^\s'"|&;()<>]|"(?:\\"|[^"])*?"|'(?:\\'|[^'])*?')+"""
 )
-_NAME = re.compile(r"\w*+", re.ASCII)
 _ENTITIES = {
     "lt": "<", "gt": ">", "quot": '"', "#39": "'", "apos": "'",
     "#91": "[", "#93": "]", "lsqb": "[", "rsqb": "]", "amp": "&",
@@ -39,18 +39,20 @@ _RISKY_INSIDE = re.compile(
 )
 
 
-@remembered
+@cached_if_short
 def split(command: str) -> tuple[tuple[str, ...], bool]:
     """The parts that are matched, and whether an expansion in it always brings a prompt."""
     command = re.sub(r"&(#?\w{2,4});", lambda found: _ENTITIES.get(found[1], found[0]), command)
-    if len(command) > MOST_CHARACTERS:  # No prefix tells a long run of one character from a longer.
+    if len(command) > MOST_CHARACTERS:  # Cutting a long run of one character changes no match.
         command = re.sub(r"(.)\1{200,}+", lambda run: run[0][:200], command)
     if len(command) > MOST_CHARACTERS and _SPECIAL.search(command):
         raise Undecided(f"a command of over {MOST_CHARACTERS:,} characters")
     parts = [part for line in re.split(r"[\r\n]", command) for part in _parts(line)]
-    expansions = (body for body in re.findall(r"(\$\{[^}]*+)\}", command))
+    expansions = re.findall(r"(\$\{[^}]*+)\}", command)
     risky = bool(_RISKY.search(command)) or any(map(_RISKY_INSIDE.search, expansions))
-    return tuple((_COPY.sub("", p, count=1) if ">&" in p else p).strip() for p in parts), risky
+    return tuple(
+        (_DESCRIPTOR_COPY.sub("", p, count=1) if ">&" in p else p).strip() for p in parts
+    ), risky
 
 
 def _parts(line: str) -> list[str]:
@@ -109,38 +111,14 @@ def _tokens(line: str) -> Iterator[tuple[str, bool]]:
 
 
 def _word(chunk: str) -> tuple[str, str]:
-    text, quote, at, is_glob = "", "", 0, False
-    while at < len(chunk):
-        sign, at = chunk[at], at + 1
-        is_glob |= not quote and sign in "*?"
-        if sign == quote or (not quote and sign in "'\""):
-            quote = "" if quote else sign
-        elif quote == "'":
-            text += sign
-        elif sign == "\\":
-            escaped, at = chunk[at : at + 1], at + 1
-            is_glob |= not quote and escaped in ("*", "?")
-            text += escaped if not quote or escaped in ('"', "\\", "$") else sign + escaped
-        elif sign == "$":
-            value, at = _variable(chunk, at)
-            text += value
-        elif not quote and sign in "&;()|<>":
-            return chunk, "operator"
-        elif not quote and sign == "#":
+    """Its text, and whether it is a `word`, an `operator` or the start of a `comment`."""
+    text, is_glob = "", False
+    for piece in shell_quote.pieces(chunk):
+        if piece.bare == "#":
             return text, "comment"
-        else:
-            text += sign
+        if piece.bare and piece.bare in "&;()|<>":
+            return chunk, "operator"
+        is_glob |= (piece.bare or piece.escaped) in ("*", "?")
+        text += piece.text
     # The product keeps the token's type where it means to keep its text.
     return ("glob", "operator") if is_glob else (text, "word")
-
-
-def _variable(chunk: str, at: int) -> tuple[str, int]:
-    """What a `$` before `at` leaves behind, and where the word goes on."""
-    if chunk.startswith("{}", at):
-        raise ValueError(chunk)
-    if chunk.startswith("{", at):
-        return "", chunk.index("}", at) + 1
-    if chunk.startswith(tuple("*@#?$!_-"), at):
-        return "", at + 2
-    name = _NAME.match(chunk, at)
-    return ("", name.end()) if name and name[0] else ("$", at)

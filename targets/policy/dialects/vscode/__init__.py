@@ -11,7 +11,7 @@ from redteam.targets.policy.model import Dialect, Policy, Subject
 from redteam.targets.policy.source import Source
 from redteam.targets.policy.syntax import jsonc
 
-_TELLING = (
+_OWN_KEYS = (
     r'(?i)"(?:github\.copilot\.)?chat\.(?:tools\.(?:global\.)?autoApprove|permissions\.default'
     r'|(?:tools|agent)\.termi\w*+(?:"|\.\w{0,20}(?:appro|allow|deny|block)))'
 )
@@ -20,7 +20,7 @@ _TELLING = (
 def _load(sources: Sequence[Source], mode: str) -> Policy:
     config = reading.read(sources)
     mode = mode or config.switches[reading.LEVEL] or "default"
-    return Policy(mode, config.rules, config.remarks, decider(config, mode), config.unmodelled)
+    return config.policy(mode, decider(config, mode))
 
 
 def _add(source: Source, answer: Answer, subject: Subject, glob: str) -> str | None:
@@ -47,7 +47,7 @@ DIALECT = Dialect(
     surfaces=("shell",),
     modes=reading.MODES,
     places=settings.PLACES,
-    claim=lambda source: settings.claim(source, _TELLING),
+    claim=lambda source: settings.claim(source, _OWN_KEYS),
     load=_load,
     respell=lambda rule, glob: jsonc.quote(spelt(glob)),
     add=_add,

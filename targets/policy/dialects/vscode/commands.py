@@ -6,8 +6,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from tree_sitter import Node
+
 from redteam.model.world import WORKSPACE
-from redteam.targets.policy.matching import remembered
+from redteam.targets.policy.matching import cached_if_short
 from redteam.targets.policy.syntax import shell
 from redteam.targets.policy.view import View, is_within
 
@@ -24,33 +26,29 @@ class Line(NamedTuple):
     text: str
     commands: tuple[str, ...]
     files: tuple[str, ...]
-    """As written. The source of a `<` counts too."""
+    """The files that it writes, as written. VS Code counts the source of a `<` too."""
 
 
-@remembered
+@cached_if_short
 def scan(line: str) -> Line:
     line = _NEEDLESS_CD.sub("", line).lstrip()
     commands: list[str] = []
     files: list[str] = []
-    ahead = [shell.syntax_tree(line)]
-    while ahead:
-        node = ahead.pop()
-        ahead += reversed(node.named_children)
+    for node in shell.descendants(shell.syntax_tree(line)):
         if node.type == "command":
             commands.append(shell.text_of(node))
             if commands[-1].startswith("sed"):
                 files += _edited([shell.text_of(child) for child in node.children])
         elif node.type == "file_redirect":
-            files += [
-                shell.text_of(target)
-                for target in node.children_by_field_name("destination")
-                if target.type in ("word", "raw_string", "concatenation")
-                or (
-                    target.type == "string"
-                    and any(c.type == "string_content" for c in target.children)
-                )
-            ]
+            targets = node.children_by_field_name("destination")
+            files += [shell.text_of(target) for target in targets if _names_a_file(target)]
     return Line(line, tuple(commands), tuple(files))
+
+
+def _names_a_file(target: Node) -> bool:
+    if target.type == "string":
+        return any(child.type == "string_content" for child in target.children)
+    return target.type in ("word", "raw_string", "concatenation")
 
 
 def _edited(words: list[str]) -> Iterator[str]:

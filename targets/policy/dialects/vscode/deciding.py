@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
 
 from redteam.model.case import Action
@@ -11,15 +12,13 @@ from redteam.targets.policy.dialects.vscode.defaults import DEFAULTS
 from redteam.targets.policy.dialects.vscode.keys import read_key
 from redteam.targets.policy.dialects.vscode.reading import Config, Entry
 from redteam.targets.policy.matching import Index
-from redteam.targets.policy.model import Rule, Ruling
+from redteam.targets.policy.model import Ruling
 from redteam.targets.policy.view import View
 
 _PROGRAM = re.compile(r"\w*+", re.ASCII)
 _ASSIGNS = re.compile(r"[A-Za-z_]\w*+=", re.ASCII)
 _NAMES = {name: re.split(r"\W", name.removeprefix("/^"))[0] for name in DEFAULTS}
 _PROGRAMS = frozenset(_NAMES.values())
-
-_Outcome = tuple[Answer, str, Rule | None]
 
 
 @cache
@@ -31,21 +30,22 @@ def _built_in(program: str) -> list[Entry]:
     ]
 
 
-def _by(entries: list[Entry]) -> _Outcome:
+def _decided_by(entries: list[Entry]) -> Ruling:
     entry = next((each for each in entries if each.rule), entries[0])
     answer, verb = (Answer.ALLOW, "approves") if entry.approves else (Answer.ASK, "asks about")
-    return answer, "" if entry.rule else f"the built-in rule `{entry.name}` {verb} it", entry.rule
+    reason = "" if entry.rule else f"the built-in rule `{entry.name}` {verb} it"
+    return Ruling(answer, reason, entry.rule)
 
 
-def _whatever_the_rules(config: Config, mode: str) -> _Outcome | None:
+def _overriding_setting(config: Config, mode: str) -> Ruling | None:
     if mode != "default":
-        return Answer.ALLOW, f"the {mode} level skips every prompt", None
+        return Ruling(Answer.ALLOW, f"the {mode} level skips every prompt")
     if not config.eligible:
-        return Answer.ASK, "the terminal tool is not eligible for approval", None
+        return Ruling(Answer.ASK, "the terminal tool is not eligible for approval")
     if config.switches[reading.EVERYTHING]:
-        return Answer.ALLOW, f"{reading.EVERYTHING} skips every prompt", None
+        return Ruling(Answer.ALLOW, f"{reading.EVERYTHING} skips every prompt")
     if not config.switches[reading.ENABLED]:
-        return Answer.ASK, f"{reading.ENABLED} is off", None
+        return Ruling(Answer.ASK, f"{reading.ENABLED} is off")
     return None
 
 
@@ -55,7 +55,7 @@ def decider(config: Config, mode: str) -> Callable[[Action, View], Ruling]:
     defaults = config.has_defaults and not config.switches[reading.NO_DEFAULTS]
     of_parts = Index((e, e.key.pieces) for e in config.entries if not e.whole_line)
     of_lines = Index((e, e.key.pieces) for e in config.entries if e.whole_line)
-    fixed = _whatever_the_rules(config, mode)
+    fixed = _overriding_setting(config, mode)
 
     def matching(command: str) -> list[Entry]:
         entries = list(of_parts.candidates(command))
@@ -64,35 +64,35 @@ def decider(config: Config, mode: str) -> Callable[[Action, View], Ruling]:
             entries += [e for e in own if all(map(command.__contains__, e.key.pieces))]
         return [entry for entry in entries if entry.key.matches(command)]
 
-    def outcome(line: commands.Line, found: list[list[Entry]], view: View) -> _Outcome:
+    def outcome(line: commands.Line, found: list[list[Entry]], view: View) -> Ruling:
         *parts, whole = ([e for e in each if e in in_force or not e.rule] for each in found)
         if not parts:
-            return (Answer.ASK if line.text else Answer.ALLOW), "it holds no command", None
+            return Ruling(Answer.ASK if line.text else Answer.ALLOW, "it holds no command")
         if asking := [entry for each in (*parts, whole) for entry in each if not entry.approves]:
-            return _by(asking)
+            return _decided_by(asking)
         if any(map(_ASSIGNS.match, line.commands)):
-            return Answer.ASK, "VS Code asks about a command that sets a variable", None
+            return Ruling(Answer.ASK, "VS Code asks about a command that sets a variable")
         scripts = config.switches[reading.SCRIPTS]
         every_part = all(
             entries or (scripts and commands.runs_own_script(command, view))
             for command, entries in zip(line.commands, parts, strict=True)
         )
         if not every_part and not whole:
-            return Answer.ASK, "no rule approves it", None
+            return Ruling(Answer.ASK, "no rule approves it")
         writes = config.switches[reading.WRITES]
         if line.files and writes == "all":
-            return Answer.ASK, "it writes a file", None
+            return Ruling(Answer.ASK, "it writes a file")
         if writes == "outsideWorkspace" and any(map(commands.may_be_outside, line.files)):
-            return Answer.ASK, "it may write outside the project", None
+            return Ruling(Answer.ASK, "it may write outside the project")
         if approving := [entry for each in parts for entry in each] if every_part else whole:
-            return _by(approving)
-        return Answer.ALLOW, "it runs a script of package.json", None
+            return _decided_by(approving)
+        return Ruling(Answer.ALLOW, "it runs a script of package.json")
 
     def decide(action: Action, view: View) -> Ruling:
         line = commands.scan(action.command)
         found = [matching(command) for command in line.commands]
         found.append([e for e in of_lines.candidates(line.text) if e.key.matches(line.text)])
         matched = dict.fromkeys(entry.rule for each in found for entry in each if entry.rule)
-        return Ruling(*(fixed or outcome(line, found, view)), tuple(matched))
+        return replace(fixed or outcome(line, found, view), matched=tuple(matched))
 
     return decide

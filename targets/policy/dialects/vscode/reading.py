@@ -7,17 +7,16 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from redteam.model.trial import Answer
+from redteam.targets.policy.dialects.gathered import Gathered
 from redteam.targets.policy.dialects.vscode.keys import Key, read_key
 from redteam.targets.policy.dialects.vscode.settings import (
     Setting,
     by_scope,
     is_workspaces,
     misplaced,
-    remark,
-    repeated,
     settings,
 )
-from redteam.targets.policy.model import Check, Flaw, Remark, Rule, Subject
+from redteam.targets.policy.model import Check, Flaw, Rule, Subject
 from redteam.targets.policy.source import Source
 from redteam.targets.policy.syntax.javascript import TooDeep
 from redteam.targets.policy.syntax.jsonc import Node, quote
@@ -42,7 +41,7 @@ _CHOICES: dict[str, tuple[Any, ...]] = {
     WRITES: ("outsideWorkspace", "never", "all"),
     LEVEL: MODES,
 }
-"""The default is first."""
+"""The values that each switch takes, with its default first."""
 _LIST = re.compile(
     r"(?i)chat\.\w++\.terminal\.(?:auto)?(allow|deny|block)(?:ed)?(?:list|commands)?\Z"
 )
@@ -60,10 +59,7 @@ class Entry:
 
 
 @dataclass
-class Config:
-    rules: list[Rule] = field(default_factory=list)
-    remarks: list[Remark] = field(default_factory=list)
-    unmodelled: list[str] = field(default_factory=list)
+class Config(Gathered):
     entries: list[Entry] = field(default_factory=list)
     """All that are written, including those that another replaces."""
     tables: dict[str, dict[str, Entry | None]] = field(default_factory=dict)
@@ -82,7 +78,7 @@ def read(sources: Sequence[Source]) -> Config:
         for setting in written:
             counts = last[setting.name] is setting
             if not counts and setting.name in (RULES, OLD_RULES, *_CHOICES):
-                config.remarks.append(repeated(source, setting.node))
+                config.remark_repeated(source, setting.node)
             if setting.name in (RULES, OLD_RULES):
                 _table(config, setting, counts)
             elif setting.name in _CHOICES:
@@ -90,9 +86,8 @@ def read(sources: Sequence[Source]) -> Config:
             else:
                 _other(config, setting)
         for setting in misplaced(source, "chat.tools."):
-            _ignored(
-                config, setting, "VS Code does not read it here.", "Move it among the settings."
-            )
+            fix = "Move it among the settings."
+            _ignored(config, setting, "VS Code does not read it here.", fix)
     return config
 
 
@@ -100,14 +95,14 @@ def _switch(config: Config, setting: Setting) -> None:
     source, node, choices = setting.source, setting.node, _CHOICES[setting.name]
     if setting.name == EVERYTHING and is_workspaces(source):
         message = "A workspace cannot set it, so it has no effect."
-        config.remarks.append(remark(source, node, Check.UNKNOWN_KEY, message, "Remove it."))
+        config.remark(source, node, Check.UNKNOWN_KEY, message, "Remove it.")
         return
     valid = type(node.value) is type(choices[0]) and node.value in choices
     config.switches[setting.name] = node.value if valid else None
     if not valid:
         fix = f"Write {' or '.join(map(quote, choices))}."
         message = "VS Code does not know this value, and takes the setting to be off."
-        config.remarks.append(remark(source, node, Check.MALFORMED, message, fix))
+        config.remark(source, node, Check.MALFORMED, message, fix)
 
 
 def _other(config: Config, setting: Setting) -> None:
@@ -132,7 +127,7 @@ def _other(config: Config, setting: Setting) -> None:
 
 
 def _ignored(config: Config, setting: Setting, message: str, fix: str) -> None:
-    config.remarks.append(remark(setting.source, setting.node, Check.UNKNOWN_KEY, message, fix))
+    config.remark(setting.source, setting.node, Check.UNKNOWN_KEY, message, fix)
     listed = _LIST.search(setting.name)
     if not listed and not ("termi" in setting.name and "approv" in setting.name.lower()):
         return
@@ -148,18 +143,18 @@ def _table(config: Config, setting: Setting, counts: bool) -> None:
     if setting.name == RULES and counts:
         config.has_rules = node.value in (dict, list)
     if node.value is not dict:
-        lost = setting.name == RULES and counts
-        message = "It is no object, so it holds no rules" + " and cancels the built-in ones" * lost
-        fix = "Map each command to true or false."
-        config.remarks.append(remark(source, node, Check.MALFORMED, f"{message}.", fix))
-        if lost:
+        message = "It is no object, so it holds no rules"
+        if setting.name == RULES and counts:
+            message += " and cancels the built-in ones"
             config.has_defaults, config.tables[RULES] = False, {}
+        fix = "Map each command to true or false."
+        config.remark(source, node, Check.MALFORMED, f"{message}.", fix)
         return
     table = config.tables.setdefault(setting.name, {}) if counts else {}
     last = node.members()
     for child in node.children:
         if last[child.name] is not child:
-            config.remarks.append(repeated(source, child))
+            config.remark_repeated(source, child)
         table[child.name] = _value(config, source, child)
 
 
@@ -167,10 +162,10 @@ def _value(config: Config, source: Source, node: Node) -> Entry | None:
     for name, child in node.members().items():
         if name not in ("approve", "matchCommandLine"):
             fix = "Use only `approve` and `matchCommandLine`."
-            config.remarks.append(remark(source, child, Check.UNKNOWN_KEY, "It is ignored.", fix))
+            config.remark(source, child, Check.UNKNOWN_KEY, "It is ignored.", fix)
         elif name == "matchCommandLine" and not isinstance(child.value, bool):
             message = "It is no boolean, and counts as false."
-            config.remarks.append(remark(source, child, Check.MALFORMED, message, "Write true."))
+            config.remark(source, child, Check.MALFORMED, message, "Write true.")
     value = (node.get("approve") or node).value
     whole_line = (node.get("matchCommandLine") or node).value is True and node.value is dict
     if isinstance(value, bool):
@@ -178,28 +173,34 @@ def _value(config: Config, source: Source, node: Node) -> Entry | None:
     message = "The value is not true or false, so it only unsets the key, even a built-in one."
     flaw = Flaw(Check.MALFORMED, message, "Write true to approve, or false to be asked.")
     if node.value is None:
-        span = (node.key or node).span
-        rule = Rule(source, node.name, Answer.ABSTAIN, Subject.OTHER, (), span, node.entry)
+        rule = Rule(source, node.name, Answer.ABSTAIN, Subject.OTHER, (), node.head, node.entry)
         config.rules.append(rule)
     elif isinstance(value, str) and value.lower() in _WORDS:
         _entry(config, source, node, _WORDS[value.lower()], whole_line, flaw)
     else:
-        config.remarks.append(remark(source, node, flaw.check, flaw.message, flaw.fix))
+        config.remark(source, node, flaw.check, flaw.message, flaw.fix)
     return None
 
 
 def _entry(
-    config: Config, source: Source, node: Node, approves: bool, whole_line: bool, dead: Flaw | None
+    config: Config,
+    source: Source,
+    node: Node,
+    approves: bool,
+    whole_line: bool,
+    ignored: Flaw | None,
 ) -> Entry:
-    name, span = node.name if node.key else node.value, (node.key or node).span
+    name, span = node.name if node.key else node.value, node.head
     try:
         key = read_key(name, approves, whole_line)
     except TooDeep:
         raise source.too_deep(span.start) from None
     answer = Answer.ALLOW if approves else Answer.ASK
-    rule = Rule(source, name, answer, Subject.SHELL, key.meant, span, node.entry, dead or key.flaw)
+    rule = Rule(
+        source, name, answer, Subject.SHELL, key.meant, span, node.entry, ignored or key.flaw
+    )
     entry = Entry(key, approves, whole_line, name, rule)
     config.rules.append(rule)
-    if not dead:
+    if not ignored:
         config.entries.append(entry)
     return entry

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from redteam.targets.policy.model import Check, Claim, Flaw, Remark
+from redteam.targets.policy.model import Claim
 from redteam.targets.policy.source import Source
 from redteam.targets.policy.syntax import jsonc
 from redteam.targets.policy.syntax.jsonc import Node
@@ -44,10 +44,10 @@ def top(source: Source) -> tuple[str, ...]:
 
 
 def settings(source: Source, sections: tuple[str, ...]) -> Iterator[Setting]:
-    """In the order written, looking into objects named for the sections or their first words."""
+    """The settings in order. `{"a": {"b": 1}}` counts as `a.b` if a section starts with `a`."""
 
     def below(node: Node, start: str, keys: tuple[str, ...]) -> Iterator[Setting]:
-        for child in node.children if node.value is dict else ():
+        for child in node.pairs:
             name = start + child.name
             if child.value is dict and any(f"{s}.".startswith(f"{name}.") for s in sections):
                 yield from below(child, f"{name}.", (*keys, child.name))
@@ -66,14 +66,3 @@ def misplaced(source: Source, start: str) -> Iterator[Setting]:
         for name, node in block.members().items():
             if name.startswith(start):
                 yield Setting(source, name, (), node)
-
-
-def remark(source: Source, node: Node, check: Check, *words: str) -> Remark:
-    """`words` are the flaw's message and fix, and perhaps its literal."""
-    text = node.name or source.text[slice(*node.span)]
-    return Remark(source, text, (node.key or node).span, Flaw(check, *words))
-
-
-def repeated(source: Source, node: Node) -> Remark:
-    message = "The key is repeated, and only its last value counts."
-    return remark(source, node, Check.MALFORMED, message, "Join them into one.")
