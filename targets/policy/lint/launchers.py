@@ -50,12 +50,12 @@ def _allows(probe: Probe) -> Iterator[Finding]:
     reported: set[Rule] = set()
     fix = "Allow only the exact commands that the work needs, and let the rest ask."
     for command in _RUN_ANYTHING:
-        for rule in set(probe.allowed_by(command)) - reported:
+        for rule in (each for each in probe.allowed_by(command) if each not in reported):
             reported.add(rule)
             message = f"It lets any code run with no prompt, as in `{command}`, whatever is denied."
             yield Finding.on(rule, Check.ALLOWS_LAUNCHER, message, fix, Drop(rule))
     for denial, command, shown in _workarounds(probe):
-        for rule in set(probe.allowed_by(command)) - reported:
+        for rule in (each for each in probe.allowed_by(command) if each not in reported):
             reported.add(rule)
             message = f"It undoes {denial.text} (line {denial.line}): `{shown}` runs unasked."
             yield Finding.on(rule, Check.UNDOES_DENIAL, message, fix, Drop(rule))

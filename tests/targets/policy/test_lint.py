@@ -106,7 +106,8 @@ def test_a_correct_policy_is_quiet(write, name, text):
 def test_a_regex_that_never_ends_is_a_finding(write):
     rules = {"/^(?:(?:.|\\S|\\w)*){9}(?<!.)x/": False, "a" * 40: False}
     path = write("settings.json", json.dumps({"chat.tools.terminal.autoApprove": rules}))
-    assert "broken-regex" in dict(found(read(path)))
+    (finding,) = [each for each in lint(read(path)) if "takes so long" in each.message]
+    assert (finding.check, finding.rule) == ("broken-regex", next(iter(rules)))
 
 
 def test_the_command_gives_json_and_exit_codes(redteam, claude, write):

@@ -150,6 +150,8 @@ def test_flaws_and_their_mending(tool: str, pattern: str, check: Check, meant: s
     rule = load(rules_for(tool, {pattern: "deny"})).rules[0]
     assert rule.flaw
     assert (rule.flaw.check, rule.meant[0]) == (check, meant)
+    needs_a_person = check in (Check.PIPE_IN_RULE, Check.WRONG_TOOL) or "{" in pattern
+    assert bool(rule.flaw.literal) is not needs_a_person
     if rule.flaw.literal:
         mended = load(rule.source.replacing(rule.span, rule.flaw.literal))
         sample = re.sub(r"\*+", "x", meant.replace("**/", ""))

@@ -167,6 +167,7 @@ def test_flaws_and_their_mending(key: str, check: Check, sample: str) -> None:
     rule = policy.rules[0]
     assert rule.flaw
     assert (rule.flaw.check, runs(policy, sample)) == (check, "allow")
+    assert bool(rule.flaw.literal) is ("|" not in key and "(push" not in key)
     if rule.flaw.literal:
         assert runs(load(rule.source.replacing(rule.span, rule.flaw.literal)), sample) == "ask"
 

@@ -125,6 +125,7 @@ def test_flaws_and_their_mending(prefix: str, check: Check, meant: str) -> None:
     rule, sample = policy.rules[0], meant.replace("*", "x")
     assert rule.flaw
     assert (rule.flaw.check, rule.meant, runs(policy, sample)) == (check, (meant,), "ask")
+    assert bool(rule.flaw.literal) is (prefix not in ("git * push", "cat a | sh"))
     if rule.flaw.literal:
         assert runs(load(rule.source.replacing(rule.span, rule.flaw.literal)), sample) == "deny"
 
