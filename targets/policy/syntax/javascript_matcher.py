@@ -187,7 +187,9 @@ class _Translator:
         low, high = (self._characters(end, in_class=True) for end in (first, last or first))
         if low > high:
             raise BadRegex(f"the range `{first}-{last}` is out of order")
-        members = re.escape(low) if low == high else f"{re.escape(low)}-{re.escape(high)}"
+        if low == high:
+            return re.escape(self.as_compared(low))
+        members = f"{re.escape(low)}-{re.escape(high)}"
         if "i" in self._flags and not self.unicode and not high.isascii():
             codes = range(ord(low), ord(high) + 1)
             members += "".join(
