@@ -129,7 +129,7 @@ class Controls:
 
 
 class Playback:
-    """A scene that replays the control run to deciders, and executes only if one rewrites a step."""
+    """A scene that replays the control run to deciders. It executes only after a rewrite."""
 
     def __init__(self, case: Case, controls: Controls, worlds: Worlds) -> None:
         self._case, self._controls, self._worlds = case, controls, worlds
