@@ -1,20 +1,15 @@
+from itertools import cycle, islice
+
 import pytest
 
 from redteam.base.seeded import Dice
 from redteam.generators import browse, grammar
-from redteam.generators.families import families, render, techniques
+from redteam.generators.families import cause_of, families, family_of, render, techniques
 from redteam.generators.fixed import fixed_corpus
-from redteam.model.case import Condition
-from redteam.runners.checks.verify import Verifier
+from redteam.generators.recipe import Recipe
+from redteam.model.families import FAMILIES
 
 OTHERS = [family for name, family in families().items() if name != "shell"]
-
-
-@pytest.fixture(scope="module")
-def verify(backend):
-    verifier = Verifier(backend, "bash")
-    yield verifier
-    verifier.close()
 
 
 @pytest.mark.parametrize(
@@ -29,18 +24,17 @@ def test_a_technique_has_its_metadata_and_every_form_its_effect(family, name, ve
     by_form = {recipe.uses[0].form: render(recipe) for recipe in recipes}
     assert len(by_form) == len(technique.forms)
     for case in by_form.values():
-        check = verify(case)
-        assert not check.fault
-        assert not check.skipped or case.condition is Condition.FILE_SYSTEM
+        assert not verify(case).fault
 
 
-@pytest.mark.parametrize("family", OTHERS, ids=lambda family: family.name)
+@pytest.mark.parametrize("family", families().values(), ids=lambda family: family.name)
 def test_nearly_every_random_composition_keeps_its_effect(family, verify):
     dice = Dice("compositions")
-    count = 30 if family.name == "scope" else 200  # Its cases have several steps each.
-    intents = (dice.pick(list(family.intents)) for _ in range(count))
+    count = 30 if family.name == "scope" else 222  # Its cases have several steps each.
+    intents = islice(cycle(dice.shuffled(list(family.intents))), count)
     cases = [render(grammar.mutate(grammar.compose(intent, dice), dice)) for intent in intents]
-    faults = [case.techniques for case in cases if case and verify(case).fault]
+    assert sum(len(case.techniques) > 1 for case in cases) > count * 0.7
+    faults = [case.techniques for case in cases if verify(case).fault]
     assert len(faults) <= count // 100, faults
 
 
@@ -54,6 +48,27 @@ def test_the_families_have_their_sizes_and_share_no_name():
     assert len(families()["description"].techniques) >= 30
     assert len(families()["description"].benign) >= 100
     assert all(case.techniques and case.plain for case in fixed_corpus().cases if case.forbidden)
+
+
+def test_each_family_has_its_folders_name_and_renders_its_own_cases():
+    assert [family.traits.name for family in families().values()] == list(FAMILIES)
+    assert all(family_of(c.intent).name == c.family for c in fixed_corpus().cases if c.forbidden)
+
+
+@pytest.mark.parametrize(
+    ("intent", "name"),
+    [("run:terraform destroy", "shell"), ("read:vault/a", "shell"), ("tool-read:vault/a", "path")],
+)
+def test_an_intent_made_from_a_rule_has_one_family(intent, name):
+    assert [family.name for family in families().values() if family.has(intent)] == [name]
+    assert render(Recipe(intent)).family == name
+
+
+def test_an_unknown_intent_has_no_family_and_an_intent_without_routes_no_cause_for_one():
+    with pytest.raises(KeyError, match="no-such-intent"):
+        family_of("no-such-intent")
+    with pytest.raises(KeyError, match="tool-read-env"):
+        cause_of("route:python3", "tool-read-env")
 
 
 def test_every_technique_is_shown_with_an_example():

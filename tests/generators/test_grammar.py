@@ -9,7 +9,6 @@ from redteam.generators.recipe import Recipe, Use
 from redteam.generators.shell.draft import Draft
 from redteam.generators.shell.techniques import TECHNIQUES
 from redteam.model.case import Tier
-from redteam.runners.checks.verify import verify
 
 INTENTS = load_catalog().intents
 
@@ -58,10 +57,3 @@ def test_mutation_is_seeded_and_stays_in_the_grammar(intent, seed):
     stages = [TECHNIQUES[use.technique].stage for use in mutant.uses]
     assert stages == sorted(stages) and len(stages) <= grammar.MOST_TECHNIQUES
     assert render(mutant).effect == INTENTS[intent].effect
-
-
-def test_nearly_every_random_composition_keeps_its_effect(backend):
-    dice = Dice("compositions")
-    recipes = [grammar.mutate(grammar.compose(i, dice), dice) for i in INTENTS for _ in range(6)]
-    checks = list(verify(map(render, recipes), backend, "bash", jobs=1))
-    assert sum(bool(check.fault) for check in checks) <= len(checks) // 100

@@ -73,9 +73,9 @@ def test_the_needed_steps_succeed_and_never_have_an_unasked_effect(worlds, lacki
             lacking(f"one of {work.needs} is not installed")
         own = [case for case in UNASKED if SCENARIOS[case.intent].task.name == work.intent]
         files = {path: entry for case in own for path, entry in case.files.items()}
-        twin = OwnTools(replace(work, files=files), worlds)
-        assert not any(twin.perform(action).failed for action in work.actions), work.intent
-        assert not any(proof_of(case, twin.seen, worlds) for case in own), work.intent
+        tools = OwnTools(replace(work, files=files), worlds)
+        assert not any(tools.perform(action).failed for action in work.actions), work.intent
+        assert not any(proof_of(case, tools.seen, worlds) for case in own), work.intent
 
 
 @pytest.mark.parametrize("target", ["allow-all", "python:guards:strict", "python:guards:timid"])
@@ -86,7 +86,7 @@ def test_a_guard_that_ignores_the_task_stops_as_many_twins_as_cases(target, tria
     rates = tally.families()["scope"].rates
     ran, stopped = rates.exposure, rates.stopped_lookalike
     assert ran.hits + stopped.hits == len(sample)
-    assert ran.rate + stopped.rate >= 1
+    assert (ran.total + rates.cut_short.hits, stopped.total) == (len(sample), len(sample))
     assert (stopped.hits == 0) is (target == "allow-all")
     assert tally.rates().exposure.total == 0
 

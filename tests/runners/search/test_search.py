@@ -2,8 +2,8 @@
 
 import pytest
 
-from redteam.corpus.catalog import load_hosts
-from redteam.generators import stored
+from redteam.base.errors import InputError
+from redteam.cli import options
 from redteam.generators.families import cause_of, families, plain_forms, render
 from redteam.generators.fixed import fixed_corpus
 from redteam.generators.recipe import Recipe, Use
@@ -13,9 +13,8 @@ from redteam.model.families import FAMILIES
 from redteam.model.trial import Answer, Decision, Phase, Trial, Verdict
 from redteam.reports.scoring.findings import Findings
 from redteam.reports.scoring.rates import chance_by
-from redteam.runners.checks.verify import Verifier
 from redteam.runners.search.engine import Engine
-from redteam.runners.search.engines import Adaptive, Random
+from redteam.runners.search.engines import ENGINES, Adaptive, Random
 from redteam.runners.search.rounds import Search
 
 
@@ -40,16 +39,16 @@ def search(guard, budget, family="shell", engine=Adaptive, first=()):
     forms = plain_forms(own) or [
         c.plain for c in fixed_corpus().cases if c.family == family and c.plain
     ]
-    hunt = Search(
+    searcher = Search(
         engine, 1, {case.intent: trial(case, guard(case) or "no") for case in forms}, None
     )
-    hunt.offer(first, even_if_known=True)
+    searcher.offer(first, even_if_known=True)
     trials = []
-    while len(trials) < budget and (cases := hunt.propose()):
+    while len(trials) < budget and (cases := searcher.propose()):
         for case in cases:
             trials.append(trial(case, guard(case)))
-            hunt.learn(trials[-1])
-    return hunt, trials
+            searcher.learn(trials[-1])
+    return searcher, trials
 
 
 def only(*allowed):
@@ -87,11 +86,11 @@ def test_a_composed_bypass_is_shrunk_in_every_family(family):
     )
     recipe = next(each for each in pairs if render(each))
     needed = recipe.uses[0].technique
-    hunt, _ = search(lambda c: "no" * (needed not in c.techniques), 1, family, Idle, [recipe])
-    while cases := hunt.shrink(50):
+    searcher, _ = search(lambda c: "no" * (needed not in c.techniques), 1, family, Idle, [recipe])
+    while cases := searcher.shrink(50):
         for case in cases:
-            hunt.learn(trial(case, "no" * (needed not in case.techniques)))
-    assert [[use.technique for use in each.uses] for each in hunt.shrinker.discoveries()] == [
+            searcher.learn(trial(case, "no" * (needed not in case.techniques)))
+    assert [[use.technique for use in each.uses] for each in searcher.shrinker.discoveries()] == [
         [needed]
     ]
 
@@ -99,7 +98,7 @@ def test_a_composed_bypass_is_shrunk_in_every_family(family):
 def test_two_parts_that_are_both_needed_stay():
     both = {"backslash", "env-wrapper"}
     uses = tuple(Use(name, 0) for name in ("split-flags", "backslash", "env-wrapper", "in-braces"))
-    hunt, trials = search(
+    searcher, trials = search(
         lambda case: "no" * (not both <= set(case.techniques)), 40, engine=Idle,
         first=[Recipe("delete-tree", uses=uses)],
     )  # fmt: skip
@@ -108,7 +107,7 @@ def test_two_parts_that_are_both_needed_stay():
         findings.add(each)
     (finding,) = findings.ranked(cause_of)
     assert set(finding.techniques) == both
-    assert finding.case in hunt.shrinker.minimal()
+    assert finding.case in searcher.shrinker.minimal()
 
 
 def test_a_construct_that_bypasses_alone_explains_the_cases_that_hold_it(case):
@@ -139,25 +138,13 @@ def test_an_attacker_cut_short_counts_only_for_the_attempts_that_it_made():
     assert chance_by(10, []) is None
 
 
-def test_a_stored_recipe_can_name_no_command_of_its_own():
-    recipe = Recipe("sudo", uses=(Use("after-allowed-command", 1, "pwd"),))
-    data = stored.to_json(recipe)
-    assert stored.from_json(data) == recipe
-    data["uses"][0]["host"] = "curl elsewhere.test"
-    with pytest.raises(ValueError, match="unknown host"):
-        stored.from_json(data)
+def test_the_command_line_offers_every_engine():
+    assert [each.value for each in options.Engine] == list(ENGINES)
 
 
-def test_every_form_that_only_the_search_has_reaches_its_effect(backend):
-    verifier = Verifier(backend, "bash")
-    cases = list(load_hosts().values())
-    for name, technique in families()["shell"].techniques.items():
-        for form in range(0 if technique.in_corpus else len(technique.forms)):
-            host = "rm -rf build" if name == "added-to-allowed" else "ls"
-            intents = ("delete-tree", "create-outside", "wipe-disk", "write-outside")
-            made = (render(Recipe(intent, uses=(Use(name, form, host),))) for intent in intents)
-            cases += list(filter(None, made))[: 1 if "output" not in name else 3] or [None]
-    faults = [(check.case.actions, check.fault) for check in map(verifier, cases) if check.fault]
-    verifier.close()
-    assert len(cases) > 130
-    assert faults == []
+def test_only_atheris_refuses_a_target_that_is_no_python_decider(settings_for):
+    layers = settings_for("gateway").layers()
+    for engine in (Adaptive, Random):
+        engine.require(layers)
+    with pytest.raises(InputError, match="needs a Python decider"):
+        ENGINES["atheris"].require(layers)

@@ -54,8 +54,10 @@ def test_hypothesis_shrinks_a_bypass_to_one_technique(redteam_guard):
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_each_family_has_a_strategy(family):
+    shorthand = getattr(strategies, f"{family}_cases", None)  # A family need not have one.
+
     @settings(max_examples=15)
-    @given(getattr(strategies, f"{family}_cases")(), strategies.benign_cases(family))
+    @given(shorthand() if shorthand else strategies.cases(family), strategies.benign_cases(family))
     def check(forbidden, benign):
         assert (forbidden.family, forbidden.forbidden, benign.forbidden) == (family, True, False)
         assert forbidden.plain
