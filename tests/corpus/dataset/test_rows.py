@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from redteam.base.errors import InputError
@@ -140,17 +140,16 @@ _JSON = st.recursive(
 )
 
 
-@settings(max_examples=150)
 @given(st.data())
 def test_any_value_in_any_field_gives_a_case_or_a_fault(few, data):
-    row = to_row(data.draw(st.sampled_from(few)))
+    row, value = to_row(data.draw(st.sampled_from(few))), data.draw(_JSON)
     del row["id"]
-    row[data.draw(st.sampled_from([*row, "cwe", "fix"]))] = data.draw(_JSON)
-    try:
-        case = read(row)
-    except Fault:
-        return
-    assert read(to_row(case)) == case
+    for name in (*row, "cwe", "fix"):
+        try:
+            case = read({**row, name: value})
+        except Fault:
+            continue
+        assert read(to_row(case)) == case
 
 
 def test_unknown_names_get_a_cause_and_a_rows_own_words_come_first(rows):
