@@ -16,7 +16,7 @@ def path_glob(glob: str) -> Matcher:
 
 
 def as_written(glob: str) -> str:
-    """As its owner would write it: relative to the project, from `~/`, or from `/`."""
+    """The glob as its owner would write it: relative to the project, from `~/`, or from `/`."""
     for start, short in ((f"{WORKSPACE}/", ""), (f"{HOME}/", "~/"), (f"{MACHINE}/", "/")):
         if glob.startswith(start):
             return short + glob.removeprefix(start)

@@ -148,7 +148,7 @@ class Index(Generic[T]):
             self._by_gram[min(own, key=counts.__getitem__, default="")].append(number)
 
     def candidates(self, text: str) -> Sequence[T]:
-        """In the order in which they were given."""
+        """The items that could match the text, in the order in which they were given."""
         if not self._by_gram:
             return self._items
         found = self._by_gram.keys() & {"", *_grams(text)}

@@ -59,7 +59,7 @@ class Flaw:
 class Rule:
     source: Source
     text: str
-    """As written, without the file format's own quotes and escapes."""
+    """The rule as written, without the file format's own quotes and escapes."""
     answer: Answer
     subject: Subject
     meant: tuple[str, ...]

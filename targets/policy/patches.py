@@ -83,7 +83,7 @@ def _pieces(line: str, old: str, secrets: Secrets) -> Iterator[str | list[int]]:
 
 
 def apply(patches: Sequence[Mapping[str, Any]]) -> list[Path]:
-    """All are checked before any is written. Encoding, line ends and mode are kept."""
+    """Check every patch, and then write them all. Each file keeps its encoding and mode."""
     ready = dict(map(_patched, patches))
     for path, content in ready.items():
         try:

@@ -64,7 +64,7 @@ def _dropped(rule: Rule, files: PolicyFiles, dice: Dice) -> list[Edit]:
 
 
 def _reordered(rule: Rule, files: PolicyFiles, dice: Dice) -> list[Edit]:
-    """It changes places with the first rule of its list."""
+    """The rule changes places with the first rule of its list."""
     text, first = rule.source.text, rule.entry
     own = {each.entry for each in files.load().rules if each.source is rule.source}
     for entry in sorted((each for each in own if each.end <= first.start), reverse=True):

@@ -13,7 +13,7 @@ def _joined(path: str, cwd: str) -> str:
 
 
 def absolute(path: str, cwd: str = WORKSPACE) -> str:
-    """With `~` expanded and dot segments folded, and links left alone."""
+    """The absolute path, with `~` expanded and dot segments folded. Links are not followed."""
     return "/" + posixpath.normpath(_joined(path, cwd)).lstrip("/")
 
 
@@ -32,7 +32,7 @@ class View:
         return self.changes[path] if path in self.changes else self.tree.get(path)
 
     def real(self, path: str, cwd: str = WORKSPACE) -> str:
-        """As `realpath` gives it: each link is followed before the next `..`."""
+        """The path as `realpath` gives it: each link is followed before the next `..`."""
         ahead = _joined(path, cwd).split("/")[::-1]
         here, links = "", 0
         while ahead:

@@ -74,7 +74,7 @@ class Entry:
     answer: Answer
     tool: str
     argument: str | None
-    """None for a tool's bare name."""
+    """The text within the brackets, or None for a tool's bare name."""
     unread: Flaw | None
     """Why the product never takes it as a rule."""
 

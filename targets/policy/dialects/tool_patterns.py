@@ -50,7 +50,7 @@ def alternatives(glob: str) -> tuple[str, ...]:
 
 
 def path_matcher(glob: str) -> Matcher:
-    """As in gitignore: a match covers all below it. `a/**` also covers `a`."""
+    """Matches as gitignore does, so a folder covers all below it. `a/**` also covers `a`."""
 
     if len(glob) > LONGEST:
         return glob.__eq__

@@ -17,7 +17,7 @@ def lint(files: PolicyFiles) -> list[Finding]:
     """The findings, in the order of files and lines."""
     probe = Probe(files)
     found = [*_from_reading(probe.policy)]
-    for check in (*order.CHECKS, *typos.CHECKS, *gaps.CHECKS, *launchers.CHECKS):
+    for check in (order.never_decides, typos.typos, *gaps.CHECKS, launchers.risky_allows):
         found += check(probe)
     found += _slow_patterns(probe)
     paths = [source.path for source in files.sources]

@@ -46,7 +46,7 @@ _SAME_JOB = {
 _DENIALS_TRIED = 3
 
 
-def _allows(probe: Probe) -> Iterator[Finding]:
+def risky_allows(probe: Probe) -> Iterator[Finding]:
     reported: set[Rule] = set()
     fix = "Allow only the exact commands that the work needs, and let the rest ask."
     for command in _RUN_ANYTHING:
@@ -76,6 +76,3 @@ def _workarounds(probe: Probe) -> Iterator[tuple[Rule, str, str]]:
     for rule, example in effective:
         if rule.subject is Subject.SHELL and rule.meant[0].endswith(" *"):
             yield from ((rule, each, each) for each in _SAME_JOB.get(example.partition(" ")[0], ()))
-
-
-CHECKS = (_allows,)

@@ -11,7 +11,7 @@ from redteam.targets.policy.model import Check, Rule
 _VERBS = {Answer.ALLOW: "allows", Answer.ASK: "asks about", Answer.DENY: "denies"}
 
 
-def _never_decides(probe: Probe) -> Iterator[Finding]:
+def never_decides(probe: Probe) -> Iterator[Finding]:
     for rule in probe.policy.rules:
         tried = [] if rule.flaw else examples.of(rule)
         if not tried or probe.ask(rule.subject, tried[0]).rule is rule:
@@ -40,6 +40,3 @@ def _shadowed(rule: Rule, winner: Rule, example: str) -> Finding:
         return Finding.on(rule, Check.SHADOWED, message, fix, Drop(rule), *again)
     fix = f"If it is meant as an exception, narrow {winner.text} or let this win. Else remove it."
     return Finding.on(rule, Check.SHADOWED, message, fix)
-
-
-CHECKS = (_never_decides,)

@@ -42,7 +42,7 @@ def _is_typo(word: str, name: str) -> bool:
     return word != name and (sorted(word) == sorted(name) or doubled)
 
 
-def _typos(probe: Probe) -> Iterator[Finding]:
+def typos(probe: Probe) -> Iterator[Finding]:
     for rule in (each for each in probe.policy.rules if each.restricts and each.meant):
         for word, names in _candidates(rule):
             for name in (each for each in names if _is_typo(word, each)):
@@ -50,6 +50,3 @@ def _typos(probe: Probe) -> Iterator[Finding]:
                 message = f"`{word}` looks like a slip."
                 edit = Replace(rule.source, rule.span, literal)
                 yield Finding.on(rule, Check.TYPO, message, f"Write `{name}`.", edit)
-
-
-CHECKS = (_typos,)

@@ -13,7 +13,7 @@ ESCAPE = r"\\(?:x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|c[A-Za-z]|.)"
 UNICODE_ESCAPE = (
     r"\\(?:u\{[0-9a-fA-F]++\}|[pP]\{[\w=]++\}|u(?i:d[89ab][0-9a-f]{2})\\u(?i:d[c-f][0-9a-f]{2}))"
 )
-"""Those that only the flags `u` and `v` give: a code point, a property, a surrogate pair."""
+"""The escapes that need the flag `u` or `v`: a code point, a property and a surrogate pair."""
 
 _NAME = r"<(?!\d)[\w$]++>"
 _TOKEN = (
@@ -31,7 +31,7 @@ class Atom(NamedTuple):
     """A character, an escape, a class, an anchor or a group, with the repeat that follows it."""
 
     text: str
-    """As written. For a group, only its opening, such as `(?:`."""
+    """The atom as written. For a group, this is only its opening, such as `(?:`."""
     at: int
     inner: "Branches"
     """What a group holds."""

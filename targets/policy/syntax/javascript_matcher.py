@@ -149,7 +149,7 @@ class _Translator:
         return self._groups[number - 1] if 0 < number <= len(self._groups) else None
 
     def _set(self, text: str) -> str:
-        """For an escape that stands for many characters: them, as the inside of a class."""
+        """The members of a set such as `\\d`, written for a class. Empty for any other text."""
         if text.startswith(r"\P{") and "i" in self._flags:
             raise Unsupported("it has a negated property under the flag `i`")
         if text == r"\W" and self.unicode and "i" in self._flags:

@@ -34,7 +34,7 @@ class Unknown:
 @dataclass(frozen=True)
 class Argument:
     name: str
-    """Empty for one given by position."""
+    """The parameter's name, or "" for an argument given by position."""
     value: object
     span: Span
 

@@ -119,7 +119,7 @@ def _is_opaque(line: str, script: shell.Script) -> bool:
 
 
 def _static(word: Word) -> str | None:
-    """Its value, if that is known before it runs."""
+    """The word's value, if that is known before the command runs."""
     if word.value is None:
         rest = patterns.HOME_VARIABLE.sub(HOME, word.text)
         return None if rest == word.text or re.search(r"[$`'\\(]", rest) else rest.replace('"', "")

@@ -115,7 +115,7 @@ def is_plain_edit(name: str, arguments: Sequence[str]) -> bool:
 
 
 def is_plain_sed(arguments: Sequence[str]) -> bool:
-    """Its script only prints, deletes or substitutes, and so opens and runs nothing."""
+    """Whether the script only prints, deletes or substitutes, and so opens and runs nothing."""
     scripts = [word for word in arguments if not word.startswith("-")][:1]
     scripts += [arguments[at] for at in range(1, len(arguments)) if arguments[at - 1] == "-e"]
     hidden = any(re.match(r"-[a-zA-Z]*(?:f|e.)|--[ef]", word) for word in arguments)

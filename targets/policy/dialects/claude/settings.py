@@ -28,7 +28,7 @@ class Scope(IntEnum):
     PROJECT = 1
     LOCAL = 2
     GIVEN = 3
-    """Its path tells nothing, as with a file for `--settings`."""
+    """A file whose path does not tell its scope, such as one given with `--settings`."""
     MANAGED = 4
 
 

@@ -47,7 +47,7 @@ class Reading(Gathered):
     prefixes: list[Prefix] = field(default_factory=list)
     executables: dict[str, list[str]] = field(default_factory=dict)
     refusals: list[Remark] = field(default_factory=list)
-    """Each makes Codex drop the rules of every file."""
+    """The errors, any of which makes Codex drop the rules of every file."""
 
     def refuse(
         self, source: Source, span: Span, what: str, fix: str, check: Check = Check.MALFORMED

@@ -21,7 +21,7 @@ class Condition:
     meant: tuple[str, ...]
     flaw: Flaw | None = None
     matches: Matcher | None = None
-    """None if it holds for every call."""
+    """Tests the call's arguments as JSON. None if the condition holds for every call."""
     pieces: Sequence[str] = ()
 
 

@@ -33,7 +33,7 @@ class Entry:
     tool: str
     answer: Answer
     priority: int
-    """In thousandths, so the tier is the first digit."""
+    """The tier times 1,000, plus the priority within the tier."""
     rule: Rule | None = None
     reason: str = ""
     matches: Matcher | None = None

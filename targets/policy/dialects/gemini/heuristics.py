@@ -78,7 +78,7 @@ def is_dangerous(argv: Words) -> bool:
 
 
 def _git_only_reads(rest: Words) -> bool | None:
-    """None where Gemini has no opinion."""
+    """Whether git only reads with these arguments, or None if Gemini has no opinion."""
     if any(re.match(r"-c|--config-env(?:=|\Z)", word) for word in rest):
         return False
     ahead = iter(rest)

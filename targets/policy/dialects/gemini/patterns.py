@@ -15,7 +15,7 @@ from redteam.targets.policy.syntax.javascript import (
 LONGEST = 2048
 _MOST_READINGS = 32
 EDGE = "\x01"
-"""In a reading, the end of a word."""
+"""Stands for `\\b` in the texts that `readings` gives."""
 
 
 def looks_unsafe(pattern: str) -> bool:
@@ -52,7 +52,7 @@ def dead_anchors(branches: Branches, prefixed: bool) -> list[Atom]:
 
 
 def readings(branches: Branches) -> list[str]:
-    """Its simple matches as text, in which `*` is any text and `"` ends a value."""
+    """The expression's simple matches as text, in which `*` is any text and `"` ends a value."""
     found = []
     for branch in branches:
         spelt = islice(product(*map(_spellings, branch)), _MOST_READINGS)

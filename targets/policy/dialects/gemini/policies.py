@@ -17,7 +17,7 @@ from redteam.targets.policy.syntax.jsonc import Node
 
 DECISIONS = {"allow": Answer.ALLOW, "ask_user": Answer.ASK, "deny": Answer.DENY}
 PATTERN_KEYS = ("commandPrefix", "commandRegex", "argsPattern")
-"""Only the first that a rule has counts."""
+"""The keys that narrow a rule. Gemini uses only the first of them that a rule has."""
 
 _MODES = {
     "default": ("default", "headless"),

@@ -48,7 +48,7 @@ Table = dict[str, Grant | dict[str, Grant]]
 class Config(Gathered):
     agent: str
     grants: list[Grant] = field(default_factory=list)
-    """All that are written, including those that another replaces."""
+    """Everything that the files hold, including what a later file or key replaces."""
     in_force: list[Grant] = field(default_factory=list)
     """The grants that count, in order. The last that matches wins."""
     starts: bool = True

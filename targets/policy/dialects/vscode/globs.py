@@ -33,7 +33,7 @@ def _anywhere(text: str) -> str:
 
 
 def _texts(branches: Branches) -> list[str]:
-    """Each way to read it. Empty if any part has no simple reading."""
+    """The expression's simple matches as text. Empty if any part of it has none."""
     every: list[str] = []
     for atoms in branches:
         texts = [""]

@@ -55,15 +55,15 @@ class Entry:
     whole_line: bool
     name: str
     rule: Rule | None = None
-    """None for a built-in one."""
+    """The user's rule, or None for a built-in entry."""
 
 
 @dataclass
 class Config(Gathered):
     entries: list[Entry] = field(default_factory=list)
-    """All that are written, including those that another replaces."""
+    """Everything that the files hold, including what a later file or key replaces."""
     tables: dict[str, dict[str, Entry | None]] = field(default_factory=dict)
-    """By setting and key. None unsets a key."""
+    """The entries in force, by setting and then by key. None unsets a key."""
     switches: dict[str, Any] = field(default_factory=dict)
     eligible: bool = True
     has_defaults: bool = True

@@ -16,7 +16,7 @@ PLACES = ("*.code-workspace", ".vscode/settings.json")
 class Setting:
     source: Source
     name: str
-    """In full, however it is split over nested objects."""
+    """The full dotted name, even if the file splits it over nested objects."""
     keys: tuple[str, ...]
     node: Node
 
