@@ -121,7 +121,7 @@ def ask_codex(project, lacking):
 def compare_codex(ask, path, sample=80):
     source = Source.read(path.name, path.parent)
     found, policy = reading.read([source]), codex.DIALECT.load([source], "")
-    prefixes = Prefixes(found.prefixes, found.hosts)
+    prefixes = Prefixes(found.prefixes, found.executables)
     lines = commands(policy.rules, sample)
     argvs = list(dict.fromkeys(argv for line in lines for argv in agent.commands(line)))
     with ThreadPoolExecutor(2) as pool:
