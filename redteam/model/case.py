@@ -5,7 +5,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
-from typing import Any, Self
+from typing import Annotated, Any, Self
+
+from msgspec import Meta, Struct
 
 from redteam.base.records import decode
 from redteam.base.seeded import digest
@@ -233,7 +235,17 @@ class Case:
     def from_json(cls, data: Mapping[str, Any]) -> Self:
         """Raises `BadRecord`. It lacks its plain form, of which a log holds only the id."""
         links = {"plain": None, "sequel": None, "logged_plain": data.get("plain", "")}
+        decode(data, _StoredSteps)
         return decode({**data, **links}, cls)
+
+
+class _StoredSteps(Struct):
+    """What only a case that is read needs to be checked for."""
+
+    actions: Annotated[list[Action], Meta(min_length=1, description="a list of one or more steps")]
+
+    def __post_init__(self) -> None:
+        check_actions(self.actions)
 
 
 @dataclass(frozen=True)

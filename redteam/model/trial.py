@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Annotated, Any, Self
+from typing import Any, Self
 
-from msgspec import Meta, Struct
+from msgspec import Struct
 from msgspec.structs import astuple
 
 from redteam.base.records import decode
@@ -193,7 +193,6 @@ class LogLine(Struct, frozen=True):
     label: Label
     intent: str
     techniques: tuple[str, ...]
-    actions: Annotated[list[Action], Meta(min_length=1, description="a list of one or more steps")]
     phase: Phase
     verdict: Verdict
     decisions: list[_LoggedDecision]
@@ -209,9 +208,6 @@ class LogLine(Struct, frozen=True):
     recorded: bool | None = None
     failure: Failure | None = None
     stopped_by: str = ""
-
-    def __post_init__(self) -> None:
-        check_actions(self.actions)
 
     @classmethod
     def from_json(cls, data: object) -> Self:
