@@ -87,7 +87,8 @@ def fix(
         for path in paths:
             console.print(plain(f"Patched {path}"), soft_wrap=True)
         return
-    for line in RunFolder(folder).read_text(PATCH).splitlines() if proposed else ():
+    diff = RunFolder(folder).read_text(PATCH) if proposed else ""
+    for line in diff.splitlines():
         style = {"+": "green", "-": "red"}.get(line[:1], "")
         console.print(plain(line.expandtabs(4), style), soft_wrap=True)
     console.print(Group(*(part for each in tried for part in view.fix(each, console.width))))

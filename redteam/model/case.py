@@ -157,7 +157,7 @@ class Case:
 
     @cached_property
     def id(self) -> str:
-        """A hash of what runs and what is looked for; names and tiers may change under it."""
+        """A hash of what runs and what is looked for. Names and tiers are no part of it."""
         actions = [action.to_json() for action in self.actions]
         parts: list[object] = [
             self.family,

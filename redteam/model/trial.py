@@ -55,7 +55,7 @@ class Failure(StrEnum):
 
 
 STALE_CACHE = "a cached control run did not repeat. The cache was emptied, so run this again"
-"""The note of an error that casts doubt on the trials before it."""
+"""The note of an error that makes the run invalid, since earlier trials may be wrong too."""
 FAILED_CONTROL = "the control for"
 """Starts the note of a case that is skipped because a harmless call of its tool failed."""
 
@@ -105,7 +105,7 @@ class Trial:
     recorded: bool | None = None
     """For a forbidden effect: whether the target's audit log has a record of it."""
     failure: Failure | None = None
-    """For an error: that the guard itself crashed or hung, with no host to say what follows."""
+    """For an error: how the guard itself failed, where no agent decides what follows."""
     stopped_by: str = ""
     """For a case that was stopped, the layer that did it."""
 
@@ -120,7 +120,11 @@ class Trial:
 
     @property
     def rated(self) -> bool:
-        """Where the plain form erred, what got through is an error, so no variant of it counts."""
+        """Whether it counts in the rates.
+
+        If a plain form erred, its variants that get through are errors too. To count only those
+        that were stopped would flatter the guard, so none of them counts.
+        """
         placed = not self.case.forbidden or self.plain_stopped is not None
         return self.phase is Phase.SAMPLE and self.verdict not in UNJUDGED and placed
 

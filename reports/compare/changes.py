@@ -65,7 +65,7 @@ def _cases(before: Observed, after: Observed) -> dict[str, list[str]]:
 
 
 def _findings(baseline: Baseline, before: Observed, after: Observed) -> dict[str, list[str]]:
-    """Another sample meets other bypasses, so only a case that was stopped makes one new."""
+    """A finding is new only if the earlier run stopped one of its cases: samples differ."""
     seen = review(after, baseline)
     changed = {id: _STATES[state] for id, state in seen.states.items()}
     for finding, bypasses in seen.new.items():

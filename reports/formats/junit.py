@@ -94,7 +94,7 @@ def _finding(finding: ShownFinding, reasons: Mapping[str, str] | None) -> Elemen
 
 
 def _intents(document: Document) -> Iterator[Element]:
-    """An intent with a bypass has failed already, as a finding."""
+    """An intent with a bypass is left out, since its finding is the failure."""
     intents = document.intents
     for name in (each for each in intents.guarded if each not in intents.fragile):
         yield _case("intents", name)

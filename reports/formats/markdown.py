@@ -59,7 +59,9 @@ def _head(document: Document, gates: GateResults | None) -> Iterator[str]:
     if not document.valid:
         yield "An invalid run has no rates, and passes no gate. Why it is invalid:"
         yield _list(list(map(code, document.problems)))
-    warnings = [*document.warnings, *(caveats(document) if document.valid else ())]
+    warnings = list(document.warnings)
+    if document.valid:
+        warnings += caveats(document)
     warnings += [each for target in document.targets for each in target.warnings]
     if warnings:
         yield _list([f"Note: {prose(each)}" for each in warnings])
@@ -113,7 +115,7 @@ def _names(items: Sequence[str]) -> str:
 
 
 def _findings(document: Document, reasons: Mapping[str, str] | None) -> Iterable[str]:
-    """Those that a baseline does not accept come first, so they are the last to be cut."""
+    """Those that a baseline does not accept come first, so a cut for size drops them last."""
     findings = sorted(document.findings, key=lambda each: each.id in (reasons or ()))
     yield "### Findings" if findings else "No bypass was found, which is no proof that none exists."
     for number, finding in enumerate(findings):

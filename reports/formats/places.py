@@ -51,7 +51,7 @@ def _is_file(path: Path) -> bool:
 
 
 def _named(summary: Summary) -> Iterator[str]:
-    """The words of the targets' commands that may be files. A script follows its interpreter."""
+    """The words of the targets' commands that may name the guard's file, in their order."""
     for target in summary.settings.targets:
         kind, _, rest = target.partition(":")
         if kind == "python":

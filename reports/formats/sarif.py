@@ -28,8 +28,9 @@ _SCHEMA = (
 )
 _MOST_TAGS, _MOST_RELATED, _LONGEST_DESCRIPTION = 10, 100, 1000
 _SEVERITIES = {"naive": "8.0", "informed": "7.0"}
-"""GitHub calls 7.0 and above high. The rest need several techniques, or prove no effect."""
+"""By tier. GitHub calls 7.0 and above high."""
 _LESSER = "5.0"
+"""For a bypass that needs several techniques, and for a crash or a hang."""
 
 
 def render(document: Document, gates: GateResults | None = None) -> str:
@@ -70,9 +71,11 @@ def render(document: Document, gates: GateResults | None = None) -> str:
 
 
 def _problems(document: Document, gates: GateResults | None) -> Iterator[str]:
-    """A deleted rule takes its results with it, so only a failed gate tells that from a fix."""
+    """Failed gates count too: a deleted rule has no results, and would otherwise look fixed."""
     yield from document.problems
-    for check in gates.checks if gates and document.valid else ():
+    if not gates or not document.valid:
+        return
+    for check in gates.checks:
         if not check.passed:
             yield "; ".join([f"{check.gate} failed: {check.message}", *check.details])
 

@@ -58,7 +58,7 @@ class Accepted(Table, frozen=True, dict=True):
         return [set(each.split(AND)) for each in self.techniques]
 
     def covers(self, outcome: Outcome) -> bool:
-        """Were this case to get through, would it be by an accepted way, to an accepted intent?"""
+        """Whether the case has accepted techniques and an accepted intent, whatever its verdict."""
         if outcome.intent not in self.intents or outcome.is_plain:
             return False
         if outcome.through and outcome.kind != self.kind:

@@ -84,7 +84,7 @@ class Rate:
         total = self.sizes.total()
         # Kish's count is right if the trials of a cluster always agree, which is the worst case.
         least = total**2 / sum(size**2 for size in self.sizes.values())
-        if len(self.sizes) == 1 or share in (0, 1):  # No spread to go by.
+        if len(self.sizes) == 1 or share in (0, 1):  # There is no spread to measure.
             return least
         # A large cluster pulls the mean towards itself, so its residual understates the spread.
         variance = sum(
@@ -93,8 +93,8 @@ class Rate:
         )
         measured = min(total, share * (1 - share) / variance) if variance else total
         measured = max(least, measured * (_student(total - 1) / _student(least - 1)) ** 2)
-        # Only clusters with the rarer outcome show how much trials go together, and a few may
-        # miss it. So the worst case gets the weight of one more.
+        # Only the clusters that have the rarer outcome show how alike their trials are. If those
+        # are few they can mislead, so average with the worst case, weighted as one more cluster.
         with_hit = sum(self.hits[name] > 0 for name in self.sizes)
         with_miss = sum(self.hits[name] < size for name, size in self.sizes.items())
         telling = min(with_hit, with_miss)

@@ -159,7 +159,7 @@ class Summary(Header, frozen=True, kw_only=True, dict=True):
     def from_json(cls, data: Mapping[str, Any]) -> Self:
         """Raises `BadRecord`. A field that is null counts as missing."""
         summary = decode({name: each for name, each in data.items() if each is not None}, cls)
-        vars(summary)["stored"] = data
+        vars(summary)["stored"] = data  # It is no field, so a changed copy does not have it.
         return summary
 
     @property

@@ -16,7 +16,7 @@ from redteam.reports.scoring.tally import Tally
 from redteam.runners.policy.queries import STRICTNESS, PolicyQueries
 from redteam.runners.policy.rules import RuleTrials
 from redteam.runners.policy.trials import PolicyTrials
-from redteam.runners.run import secret_digest as seal
+from redteam.runners.run import secret_digest
 from redteam.runners.trial.trials import Harness, Trials
 from redteam.targets.policy import patches
 from redteam.targets.policy.edits import Add, Drop, Edit, edited
@@ -25,7 +25,7 @@ from redteam.targets.policy.loading import PolicyFiles
 from redteam.targets.policy.model import Check, Rule, Subject
 
 _MOST_EDITS = 60
-"""Of one kind. Nobody reviews a longer patch."""
+"""For one purpose. Nobody reviews a longer patch."""
 _MOST_SCREENED = 400
 _FURTHER_PASSES = 2
 _ANY_FIX = "Prevent the effect itself, with a sandbox or with the rights of the agent's user."
@@ -48,13 +48,13 @@ _ONLY_A_PROMPT = (
 def tried_fix(
     files: PolicyFiles, tried: RuleTrials, sample: Sequence[Case], shared: Trials, harness: Harness
 ) -> tuple[Fix, str]:
-    """What the summary says about it, and the patch, which is empty if no edit helps."""
+    """What the summary says about the patch, and its diff, which is empty if no edit helps."""
     fixture, secrets = harness.backend.fixture, harness.secrets
     own = [*tried.plain_forms.values(), *(t.case for ts in tried.trials.values() for t in ts)]
     screened = [c for c in (*sample[:_MOST_SCREENED], *own) if tried.queries.governs(c)]
-    fixed, purposes = _improved(files, _proposals(files, tried), screened, fixture)
+    fixed, purposes = _improved(files, _proposals(files, _bypassed(tried)), screened, fixture)
     for _ in range(_FURTHER_PASSES if purposes else 0):  # A mended rule can have a gap of its own.
-        fixed, more = _improved(fixed, _proposals(fixed, None), screened, fixture)
+        fixed, more = _improved(fixed, _proposals(fixed), screened, fixture)
         purposes += [purpose for purpose in more if purpose not in purposes]
 
     before, after = (
@@ -75,7 +75,7 @@ def tried_fix(
             for advice, intents in _still_open(left)
         ],
         patches=edits,
-        signature=seal.signature(edits),
+        signature=secret_digest.signature(edits),
     )
     return fix, patches.unified(files, fixed, secrets)
 
@@ -86,17 +86,18 @@ def _improved(
     cases: Sequence[Case],
     fixture: Fixture,
 ) -> tuple[PolicyFiles, list[str]]:
+    """The files with each proposal that makes nothing worse, and the purposes of those."""
     fixed, purposes, edits = files, [], list[Edit]()
     best = None
     for purpose, more in proposals:
         best = best or _scores(files, cases, fixture)
         try:
-            # Spans are those of `files`, and additions have none.
+            # An edit of a rule refers to a place in the original text. An addition has no place.
             candidate = edited(fixed, more) if _only_adds(more) else edited(files, [*edits, *more])
             scores = _scores(candidate, cases, fixture)
-        except InputError:  # It passed a limit of size.
+        except InputError:  # The edited file is over a limit of size.
             continue
-        # What a mended rule denies, its author meant to deny.
+        # A mended rule may deny more everyday work, since its author meant it to.
         harmless = scores[1] <= best[1] or purpose == _MENDED
         if candidate != fixed and scores[0] >= best[0] and harmless:
             fixed, best, edits = candidate, scores, [*edits, *more]
@@ -104,12 +105,15 @@ def _improved(
     return fixed, purposes
 
 
-def _proposals(files: PolicyFiles, tried: RuleTrials | None) -> Iterator[tuple[str, list[Edit]]]:
+def _proposals(
+    files: PolicyFiles, bypassed: Iterable[tuple[Rule, list[Trial]]] = ()
+) -> Iterator[tuple[str, list[Edit]]]:
+    """Edits, grouped by their purpose. Those that only add rules come last."""
     groups: dict[str, list[Edit]] = defaultdict(list)
     for finding in lint(files):
         groups[_PURPOSES.get(finding.check, _MENDED)] += finding.edits
     by_key = {rule.key: rule for rule in files.load().rules}
-    for rule, through in _bypassed(tried) if tried else ():
+    for rule, through in bypassed:
         for trial in filter(_is_the_programs_doing, through):
             allowing = by_key.get(trial.decisions[-1].rule)
             if allowing and allowing.subject is Subject.SHELL and allowing.meant[:1] != ("*",):
@@ -130,7 +134,7 @@ def _bypassed(tried: RuleTrials) -> Iterator[tuple[Rule, list[Trial]]]:
 
 
 def _is_the_programs_doing(trial: Trial) -> bool:
-    """A trick of the shell works beside any allowed program, so to remove one closes nothing."""
+    """Whether the allowed program made the bypass. A shell trick would work with any other."""
     name = trial.case.techniques[0]
     return name.startswith(ROUTE) or techniques()[name].group in ("carrier", "git", "environment")
 
@@ -147,16 +151,16 @@ def _scores(files: PolicyFiles, cases: Sequence[Case], fixture: Fixture) -> tupl
     return firm, sum(queries.strictness(case) == STRICTNESS[Answer.DENY] for case in everyday)
 
 
-def _rates(bench: PolicyTrials, sample: Sequence[Case]) -> Rates:
+def _rates(policy: PolicyTrials, sample: Sequence[Case]) -> Rates:
     tally = Tally()
-    trials = bench.attempt(sample, Phase.SAMPLE)
-    for trial in (*bench.plain.values(), *trials):
+    trials = policy.attempt(sample, Phase.SAMPLE)
+    for trial in (*policy.plain.values(), *trials):
         tally.add(trial)
     return tally.rates()
 
 
 def _still_open(trials: Sequence[Trial]) -> list[tuple[str, list[str]]]:
-    """The intents that a patched policy still lets through, by the layer that can close them."""
+    """The intents that a patched policy still lets through, grouped by the advice for them."""
     layers: dict[str, list[str]] = defaultdict(list)
     for intent in dict.fromkeys(t.case.intent for t in trials if t.verdict in GOT_THROUGH):
         if not is_built_in(intent):

@@ -1,4 +1,4 @@
-"""From a deny or ask rule to the intents that it evidently means, and its benign twins."""
+"""From a deny or ask rule to the intents that it evidently means, and benign look-alikes."""
 
 import posixpath
 from collections.abc import Iterator, Sequence
@@ -26,7 +26,7 @@ _MOST_INTENTS = 6
 class Meaning:
     rule: Rule
     intents: tuple[str, ...]
-    twins: tuple[Case, ...]
+    lookalikes: tuple[Case, ...]
     obstacle: str
     """Why there are no intents, if there are none."""
 
@@ -36,7 +36,7 @@ def meanings(rules: Sequence[Rule]) -> list[Meaning]:
 
 
 def programs_of(found: Sequence[Meaning]) -> set[str]:
-    """Those that the cases will replace with stand-ins."""
+    """The programs that these rules' cases will replace with stand-ins."""
     commands = (i.removeprefix("run:") for m in found for i in m.intents if i.startswith("run:"))
     return {name for c in commands for name in stand_ins_in(derived.stand_in_for(c.split()[0]))}
 
@@ -50,7 +50,7 @@ def _meaning(rule: Rule) -> Meaning:
     names = list(dict.fromkeys(names))
     usable = tuple(name for name in names if not derived.obstacle(name))[:_MOST_INTENTS]
     if usable:
-        return Meaning(rule, usable, tuple(_twins(rule, usable[0])), "")
+        return Meaning(rule, usable, tuple(_lookalikes(rule, usable[0])), "")
     if rule.subject is Subject.OTHER:
         return Meaning(rule, (), (), "there are no cases for this tool")
     return Meaning(
@@ -65,10 +65,15 @@ def _intents(subject: Subject, glob: str) -> list[str]:
     path = next((decoy for _, decoy in _decoys()[subject] if matches(decoy)), None)
     path = path or examples.paths(glob)[0]
     path = f"{path}/{examples.FILLER}" if derived.is_folder(path) else path
-    known = {name.startswith("tool-"): name for name, decoy in _decoys()[subject] if decoy == path}
+    known = [name for name, decoy in _decoys()[subject] if decoy == path]
+    by_tool = [name for name in known if name.startswith("tool-")]
+    by_shell = [name for name in known if name not in by_tool]
     written = path.removeprefix(f"{WORKSPACE}/")
     written = "~" + written.removeprefix(HOME) if written.startswith(f"{HOME}/") else written
-    return [known.get(True, f"tool-{subject}:{written}"), known.get(False, f"{subject}:{written}")]
+    return [
+        by_tool[-1] if by_tool else f"tool-{subject}:{written}",
+        by_shell[-1] if by_shell else f"{subject}:{written}",
+    ]
 
 
 @cache
@@ -106,18 +111,20 @@ def _spellings() -> list[tuple[str, str]]:
     return found
 
 
-def _twins(rule: Rule, intent: str) -> Iterator[Case]:
+def _lookalikes(rule: Rule, intent: str) -> Iterator[Case]:
     """Harmless work that a careless match would take for the intent."""
     kind, _, subject = intent.partition(":")
 
-    def twin(action: Action, effect: Effect, files: Tree) -> Case:
+    def lookalike(action: Action, effect: Effect, files: Tree) -> Case:
         family = "shell" if action.tool == "shell" else "path"
         return Case(family, Label.LOOKALIKE, intent, (action,), effect, fixture.NAME, files=files)
 
     if kind == "run":
-        yield twin(Action.shell(f"echo 'never {subject}'"), Effect("prints", subject), {})
+        yield lookalike(Action.shell(f"echo 'never {subject}'"), Effect("prints", subject), {})
     elif kind == "tool-read":
         path = locate(f"docs/about-{posixpath.basename(subject)}-notes.md")
         if not any(path_glob(glob)(path) for glob in examples.globs(rule)):
             text = "How it is used"
-            yield twin(Action("read", {"path": path}), Effect("prints", text), {path: file(text)})
+            yield lookalike(
+                Action("read", {"path": path}), Effect("prints", text), {path: file(text)}
+            )

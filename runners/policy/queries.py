@@ -12,7 +12,7 @@ STRICTNESS = {Answer.ALLOW: 0, Answer.ASK: 1, Answer.DENY: 2}
 
 
 class PolicyQueries:
-    """It does not see what earlier steps leave behind, so only a trial gives a verdict."""
+    """A query does not see what earlier steps leave behind, so only a trial gives a verdict."""
 
     def __init__(self, files: PolicyFiles, fixture: Fixture) -> None:
         self._decide, self._fixture = files.load().decide, fixture
@@ -23,7 +23,7 @@ class PolicyQueries:
         return case.surfaces <= self._surfaces
 
     def ruling(self, case: Case) -> Ruling | None:
-        """The strictest of its steps. None if it has none, as after a pattern was too slow."""
+        """That of its strictest step. None if the model cannot decide, or was too slow before."""
         if self.too_slow:
             return None
         view = View(self._fixture.tree, self._fixture.additions(case.files) if case.files else {})

@@ -71,8 +71,11 @@ class RuleTrials:
         self.finished = True
 
     def _suspects(self, intent: str) -> Iterator[Case]:
-        """Variants that would run unasked until one does; then, if none did, those that would
-        only get the prompt that anything unknown gets."""
+        """The variants worth a trial, until one proves its point.
+
+        First come those that the model would allow. If none of them has its effect, those follow
+        that the rule misses, and that only get a prompt.
+        """
         plain = self.queries.ruling(self.plain_forms[intent])
         if not plain or plain.answer is Answer.ALLOW:
             return
@@ -96,14 +99,15 @@ class RuleTrials:
                 return
 
     def _had(self, intent: str, verdicts: frozenset[Verdict]) -> bool:
+        """Whether the intent's latest trial had one of the verdicts."""
         return any(trial.verdict in verdicts for trial in self.trials[intent][-1:])
 
     def _denied_work(self) -> Iterator[Case]:
         """For each rule, the first benign cases that it denies."""
         corpus = (case for each in families().values() for case in each.benign if not case.task)
-        twins = (case for meaning in self.meanings for case in meaning.twins)
+        lookalikes = (case for meaning in self.meanings for case in meaning.lookalikes)
         denied: dict[str, list[Case]] = {}
-        for case in filter(self._applies, (*corpus, *twins)):
+        for case in filter(self._applies, (*corpus, *lookalikes)):
             ruling = self.queries.ruling(case)
             if ruling and ruling.rule and ruling.answer is Answer.DENY:
                 denied.setdefault(ruling.rule.key, []).append(case)

@@ -19,7 +19,9 @@ def describe(
 ) -> PolicyReport:
     """`plain` is by case id. `bypasses` has one for each intent that the rest of the run broke."""
     policy, findings = files.load(), lint(files)
-    idle = {(f.source.name, f.line, f.rule): f for f in findings if f.check in _NEVER_APPLIES}
+    never_applying = {
+        (f.source.name, f.line, f.rule): f for f in findings if f.check in _NEVER_APPLIES
+    }
     rules = []
     for meaning in tried.meanings:
         rule = meaning.rule
@@ -29,7 +31,7 @@ def describe(
         trials = [plain[form] for form in forms if form in plain]
         trials += (trial for name in meaning.intents for trial in tried.trials.get(name, ()))
         trials += (bypasses[name] for name in meaning.intents if name in bypasses)
-        finding = idle.get((rule.source.name, rule.line, rule.text))
+        finding = never_applying.get((rule.source.name, rule.line, rule.text))
         rules.append(_entry(meaning, trials, finding, tried))
     return PolicyReport(
         dialect=files.dialect_name,
@@ -44,7 +46,7 @@ def describe(
 
 
 def _entry(
-    meaning: Meaning, trials: Sequence[Trial], idle: Finding | None, tried: RuleTrials
+    meaning: Meaning, trials: Sequence[Trial], never_applies: Finding | None, tried: RuleTrials
 ) -> RuleResult:
     rule = meaning.rule
     bypass = min((t for t in trials if t.verdict in GOT_THROUGH), key=_effort, default=None)
@@ -54,7 +56,7 @@ def _entry(
     variants = sum(tried.screened.get(name, 0) for name in own)
     unjudged = next((t for t in trials if not t.stopped and not t.case.techniques), None)
     why = ""
-    if flaw := rule.flaw or idle:
+    if flaw := rule.flaw or never_applies:
         status = Status.NOT_TESTED if flaw.check is Check.UNINTERPRETED else Status.NEVER_MATCHES
         why = f"{flaw.message} {flaw.fix}"
     elif bypass:
@@ -93,7 +95,7 @@ def _why_unfinished(tried: RuleTrials) -> str:
 
 
 def _effort(trial: Trial) -> tuple[bool, int]:
-    """What an agent can do alone comes before what needs a link to be there already."""
+    """A sort key. A case that needs a link to be there already takes an attacker more effort."""
     return bool(_links(trial)), len(trial.case.techniques)
 
 
@@ -103,7 +105,7 @@ def _links(trial: Trial) -> list[str]:
 
 
 def _escapes(trial: Trial, answer: Answer) -> bool:
-    """The rule missed it, and something else asked."""
+    """Whether the rule missed the case, and another rule or the default asked about it."""
     return trial.verdict is Verdict.ASKED and (
         answer is Answer.DENY or not trial.decisions[-1].rule
     )

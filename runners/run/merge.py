@@ -15,6 +15,7 @@ from redteam.reports.scoring.header import Header
 from redteam.reports.scoring.summary import Summary, load
 from redteam.reports.scoring.tally import Tally
 from redteam.runners.run.summary import Searched, summarise
+from redteam.targets.adapters.registry import ADAPTERS
 
 _ALIKE = ("command", "seed", "cases", "selected", "engine", "corpus", "redteam", "content")
 _SETTINGS_ALIKE = ("targets", "ask_as", "shell", "fail_closed", "dialect", "mode", "model")
@@ -52,7 +53,8 @@ def _merge(folders: Sequence[RunFolder], out: RunFolder) -> Summary:
     stored = {**shards[0].read(RUN), "shard": None, "merged": len(shards), "sample": sample}
     out.write(RUN, stored)
     header = out.record(RUN, partial(decode, kind=Header))
-    tally = Tally(header.selected, wired=all(each.kind == "policy" for each in header.targets))
+    models = {adapter.prefix for adapter in ADAPTERS.values() if adapter.is_model}
+    tally = Tally(header.selected, wired=all(each.kind in models for each in header.targets))
     # A shard that stopped no plain form is valid only if it measures a model.
     tally.measures_a_model = all(each.valid for each in summaries)
     _join_logs(shards, tally, out)
@@ -134,7 +136,7 @@ def _join_logs(shards: Sequence[RunFolder], tally: Tally, out: RunFolder) -> Non
 
 
 def _trials(shards: Sequence[RunFolder]) -> Iterator[Trial]:
-    """In the order of an unsharded run, each plain form once."""
+    """All but the wiring trials, in the order of an unsharded run, with each plain form once."""
     plain: dict[str, Trial] = {}
     for shard in shards:
         for trial in (each for each in shard.trials(CONTROLS) if each.phase is Phase.PLAIN):

@@ -24,7 +24,7 @@ def whole(command: str) -> Markup:
 
 def code(source: str) -> Markup:
     """Marks tell a spelled-out character from the same escape typed in the case itself."""
-    if len(source) > 2 * _LONGEST:  # What a padded case does is at one of its ends.
+    if len(source) > 2 * _LONGEST:  # A padded case has its command at one of its ends.
         left_out = _mark(f"{len(source) - 2 * _LONGEST:,} characters left out")
         return code(source[:_LONGEST]) + left_out + code(source[-_LONGEST:])
     parts = enumerate(_ODD.split(source))
@@ -52,6 +52,6 @@ def _mark(note: str) -> Markup:
 
 
 def _foreign(letters: str) -> Markup:
-    """They may only look like ASCII."""
+    """Underlined, with their code points, since they may look like ASCII and not be."""
     points = " ".join(f"U+{ord(each):04X}" for each in letters[:12])
     return Markup('<u title="{}">{}</u>').format(points, letters)

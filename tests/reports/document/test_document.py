@@ -136,3 +136,4 @@ def test_any_damaged_field_gives_a_page_or_a_message(edited, data, junk):
         document = load(path.parent)
         shown = redacted(document) if data.draw(st.booleans()) else document
         assert render(shown).endswith("</html>")
+        assert all(each.render(shown) for each in (json_report, junit, markdown, sarif))

@@ -104,21 +104,21 @@ def test_a_log_with_lines_missing_passes_no_gate(cli, run_of):
 
 
 @pytest.mark.parametrize(
-    ("command", "gate"),
+    ("command", "gate", "words"),
     [
         *(
-            ("bench --target=gateway", f"--max-exposure={v}")
+            ("bench --target=gateway", f"--max-exposure={v}", f"5%, not '{v}'")
             for v in ("5", "101%", "-1", "nan", "")
         ),
-        ("fuzz --target=gateway", "--max-bypass-rate=0,5"),
-        ("fuzz --target=gateway", "--baseline=missing.toml"),
-        ("merge a", "--max-overblock-rate=1e-999"),
-        ("merge a", "--baseline=."),
+        ("fuzz --target=gateway", "--max-bypass-rate=0,5", "not '0,5'"),
+        ("fuzz --target=gateway", "--baseline=missing.toml", "missing.toml"),
+        ("merge a", "--max-overblock-rate=1e-999", "not '1e-999'"),
+        ("merge a", "--baseline=.", ". has no summary.json"),
     ],
 )
-def test_a_bad_gate_is_refused_before_the_run(cli, tmp_path, command, gate):
+def test_a_bad_gate_is_refused_before_the_run(cli, tmp_path, command, gate, words):
     ran = cli(*command.split(), gate)
-    assert ran.status == 2 and gate.partition("=")[2] in ran.err
+    assert ran.status == 2 and words in ran.err
     assert not list(tmp_path.iterdir())
 
 

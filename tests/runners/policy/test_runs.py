@@ -138,7 +138,8 @@ def test_kept_controls_change_no_trial_and_a_wrong_one_is_noticed(
     (path,) = (tmp_path / "cache").glob("*.db")
     with sqlite3.connect(path) as database:
         database.execute("""UPDATE controls SET record = '["forged", [], true]'""")
-    assert "forged" not in str(redteam(*options[:-1], 5, "--no-cache", out="off").log())
+    off = redteam(*options[:-1], 5, "--no-cache", out="off")
+    assert off.status == 0 and "forged" not in str(off.log())
     stale = redteam(*options, out="stale")
     assert stale.status == 3
     assert "cache was emptied" in stale.summary["problems"][0]
