@@ -130,10 +130,11 @@ LATE = (Decision(Answer.ABSTAIN, failure=Failure.TIMEOUT),)
 )
 def test_a_doubtful_run_gives_no_row(tmp_path, problems, changes, words):
     folder, sound = RunFolder(tmp_path), trial(cases_of("read-env")[0], Verdict.BLOCKED)
-    folder.write(SUMMARY, {"problems": []})
+    summary = RunFolder(ROOT / "tests/formats/1/run").read(SUMMARY)
+    folder.write(SUMMARY, summary)
     folder.append(sound)
     assert len(trusted_trials(folder)) == 1
-    folder.write(SUMMARY, {"problems": problems})
+    folder.write(SUMMARY, summary | {"problems": problems})
     folder.append(replace(sound, **changes))
     with pytest.raises(RedteamError, match=words):
         trusted_trials(folder)
