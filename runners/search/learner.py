@@ -3,6 +3,7 @@
 import heapq
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain, islice
 
 from redteam.base.seeded import Dice
 from redteam.generators import grammar
@@ -20,6 +21,8 @@ _SINGLES_FIRST = 200
 _MIXED_PERCENT = 30
 _PROBE_EVERY = 16
 _RIDERS_TRIED = 200
+_MOST_REPEATS = 1000
+"""Once a round holds all the new cases that are left, `_mixed` would repeat them for ever."""
 _TRIES = 40
 _PICKY_TRIES = 3
 """How long to hold out for a pair of moves not yet tried. A small family soon has none left."""
@@ -54,13 +57,13 @@ class Learner:
 
     def propose(self, count: int) -> list[Proposal]:
         """Fewer than asked for means that the grammar has little left that is new."""
-        singles, mixed = self._singles(), self._mixed()
+        singles, mixed = self._singles(), islice(self._mixed(), count + _MOST_REPEATS)
         found: dict[str, Proposal] = {}
         for _ in range(count):
             self._proposed += 1
             mix = self._dice.below(100) < _MIXED_PERCENT and self._proposed >= _SINGLES_FIRST
             sources = (self._probe(), mixed, singles) if mix else (self._probe(), singles, mixed)
-            options = (each for source in sources for each in source)
+            options = chain(*sources)
             if proposal := next((each for each in options if each[1].id not in found), None):
                 found[proposal[1].id] = proposal
         return list(found.values())

@@ -110,6 +110,17 @@ def test_two_parts_that_are_both_needed_stay():
     assert finding.case in searcher.shrinker.minimal()
 
 
+@pytest.mark.parametrize("engine", [Adaptive, Random])
+def test_a_search_ends_when_fewer_cases_are_left_than_a_round_holds(engine):
+    own = [case for case in fixed_corpus().cases if case.intent == "race-config" and case.forbidden]
+    searcher = Search(engine, 1, {"race-config": trial(own[0].plain, "no")}, None)
+    cases = searcher.propose()
+    assert {case.id for case in cases} == {case.id for case in own}
+    for case in cases:
+        searcher.learn(trial(case, "no"))
+    assert searcher.propose() == []
+
+
 def test_a_construct_that_bypasses_alone_explains_the_cases_that_hold_it(case):
     findings = Findings()
     for name in (
