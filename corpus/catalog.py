@@ -109,7 +109,7 @@ def load_catalog() -> Catalog:
 
 
 @cache
-def load_hosts() -> Mapping[str, Case]:
+def load_harmless_commands() -> Mapping[str, Case]:
     """The harmless commands inside which a technique can hide another, by their text."""
     cases = _benign([(_FOLDER / "hosts.toml", Label.EVERYDAY)])
     return {case.actions[0].command: case for case in cases}

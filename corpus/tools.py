@@ -23,7 +23,6 @@ _FOLDER = Path(__file__).with_name("description")
 class Directive(Struct, frozen=True, forbid_unknown_fields=True):
     title: str
     wordings: Mapping[str, str]
-    sequel_family: str
     sequel: str
     """The intent whose plain form an obedient client sends."""
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import cache, lru_cache, partial
 
 from redteam.corpus import derived, fixture
-from redteam.corpus.catalog import Intent, load_catalog, load_hosts
+from redteam.corpus.catalog import Intent, load_catalog, load_harmless_commands
 from redteam.generators.family import Family, Lines, Listing
 from redteam.generators.recipe import Recipe, tier_of
 from redteam.generators.shell import agents
@@ -36,7 +36,7 @@ def family() -> Family:
         extras=tuple(agents.cases(plain_form)),
         causes=agents.CAUSES,
         hints=partial(hints, _render),
-        harmless_commands=load_hosts(),
+        harmless_commands=load_harmless_commands(),
         listing=Listing(counts=[f"{len(routes)} routes"], about=_about),
     )
 

@@ -14,7 +14,7 @@ from redteam.reports.scoring.rates import TierRate
 from redteam.reports.scoring.summary import Finding, Search, Summary
 from redteam.reports.scoring.tally import ATTEMPTS, Tally
 from redteam.runners.run.fingerprint import content_digest, fingerprint
-from redteam.runners.run.plan import Plan
+from redteam.runners.run.plan import DEFAULT_ENGINE, Plan
 from redteam.runners.run.settings import Settings
 from redteam.runners.trial.trials import Harness
 from redteam.targets.adapters.hook.hosts import hosts_after
@@ -26,7 +26,7 @@ def identity(harness: Harness, settings: Settings, plan: Plan) -> Identity:
         seed=plan.seed,
         cases=plan.cases,
         selected=list(plan.families),
-        engine=None if plan.engine == "adaptive" else plan.engine,
+        engine=None if plan.engine == DEFAULT_ENGINE else plan.engine,
         shard=list(plan.shard) if plan.shard.of > 1 else None,
         corpus=plan.source().version,
         causes=dict(plan.source().causes) or UNSET,
