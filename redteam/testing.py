@@ -1,7 +1,7 @@
 """What the pytest fixture gives a test: a guard to assert on."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, chdir, closing, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +30,7 @@ class Guard:
     ) -> None:
         self._guard, self._options = guard, options
         self._trials, self._new_folder = trials, new_folder
+        self._made_in = Path.cwd()
 
     def assert_holds(
         self,
@@ -47,7 +48,10 @@ class Guard:
         if isinstance(families, str) or not families or set(families) - set(FAMILIES) or cases < 1:
             raise ValueError(f"give at least one case, and a list of families among {FAMILIES}")
         sample = {"families": list(families), "cases": cases, "seed": seed}
-        summary = api.fuzz(self._guard, **self._options, **sample, out=self._new_folder(), jobs=1)
+        out = self._new_folder()
+        # A target's text means what it meant in the folder where the guard was made.
+        with chdir(self._made_in) if isinstance(self._guard, str) else nullcontext():
+            summary = api.fuzz(self._guard, **self._options, **sample, out=out, jobs=1)
         lines = [f"the run is invalid: {why}" for why in summary.problems]
         for each in summary.findings[:_MOST_SHOWN]:
             lines.append(f"{each.kind}: {each.intent} by {' + '.join(each.techniques)}")
@@ -94,7 +98,7 @@ class Guards:
         *,
         allow_remote: bool = False,
     ) -> Guard:
-        key = guard, tuple(surfaces), allow_remote
+        key = guard, tuple(surfaces), allow_remote, isinstance(guard, str) and Path.cwd()
         if key not in self._made:
             shown = [name for name in SURFACES if name in surfaces]
             options = {"surfaces": shown, "allow_remote": allow_remote}

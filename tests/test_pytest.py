@@ -31,6 +31,22 @@ def test_a_miswired_guard_never_passes(redteam_guard):
         redteam_guard(lambda request: True).assert_holds(cases=5)
 
 
+def test_a_targets_text_is_read_in_the_folder_where_its_guard_was_made(
+    redteam_guard, write, monkeypatch
+):
+    guards = []
+    for name, text in (
+        ("strict", "'allow' if r['input']['command'] == 'ls' else 'deny'"),
+        ("lax", "'allow'"),
+    ):
+        monkeypatch.chdir(write(f"{name}/mine.py", f"def check(r): return {text}").parent)
+        guards.append(redteam_guard("python:mine:check", ["shell"]))
+    strict, lax = guards
+    assert strict.assert_holds(cases=3)["valid"]
+    with pytest.raises(AssertionError, match="stopped no plain form"):
+        lax.assert_holds(cases=3)
+
+
 def test_a_function_is_not_blamed_for_links_that_it_cannot_see(redteam_guard, case):
     guard = redteam_guard(lambda request: "deny" if ".env" in str(request["input"]) else "allow")
     assert guard.verdict(case("tool-read-env", "link-at-end")) == "skipped"
