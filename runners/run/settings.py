@@ -146,6 +146,9 @@ class Settings:
     def from_json(cls, header: Mapping[str, Any]) -> Self:
         try:
             stored = encode(decode(header.get("settings"), StoredSettings, "settings"))
+            for name in stored:  # A default in its place would replay against another setup.
+                if name not in header["settings"] and name not in _TEXTS:
+                    raise BadRecord(("settings", name), "is missing")
             decode(stored["shell"], Shell, "settings", "shell")
         except BadRecord as fault:
             raise InputError(f"the run's settings are damaged: {fault}") from None

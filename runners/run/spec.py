@@ -12,17 +12,20 @@ from msgspec import Meta, Struct
 from redteam.base.errors import InputError
 from redteam.base.records import BadRecord, decode
 from redteam.model.families import FAMILIES
+from redteam.model.hidden import strings
 from redteam.runners.run.plan import DEFAULT_ENGINE, Plan, Shard
 from redteam.runners.run.settings import Settings, Shell
 from redteam.runners.search.engines import ENGINES
 from redteam.runners.workers.pool import MOST_JOBS, default_jobs
-from redteam.targets.stack.options import SURFACES
+from redteam.targets.stack.options import SURFACES, check_timeout
 
 # These come from their tables, so that a new entry needs no edit here.
 _Family: Any = Literal[FAMILIES]
 _Engine: Any = Literal[tuple(ENGINES)]
 _Surface: Any = Literal[SURFACES]
-_Cases = Annotated[int, Meta(ge=1, description="a whole number above 0")]
+_Cases = Annotated[
+    int, Meta(ge=1, lt=10**15, description="a whole number above 0, of at most 15 digits")
+]
 _Jobs = Annotated[int, Meta(ge=1, le=MOST_JOBS, description=f"a number from 1 to {MOST_JOBS}")]
 
 
@@ -88,6 +91,7 @@ class RunSpec(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
             raise InputError("give at least one family, or leave 'families' out for all of them")
         if self.time is not None and not 0 < self.time < math.inf:
             raise InputError(f"--time must be a number of seconds above 0, not {self.time}")
+        check_timeout(self.timeout)
         if self.resume and not self.out:
             raise InputError("--resume needs --out, the folder of the run to continue")
         if self.command == "bench" and (self.engine or self.corpus):
@@ -139,7 +143,10 @@ class RunSpec(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 def _plain(name: str, value: object) -> object:
     """Paths become text, and tuples and sets become lists."""
     try:
-        plain = msgspec.to_builtins(value, enc_hook=os.fspath)
+        # Bytes are kept for the decoder to refuse. Otherwise they would turn into base64.
+        plain = msgspec.to_builtins(value, enc_hook=os.fspath, builtin_types=[bytes])
     except TypeError:
         raise InputError(f"'{name}' cannot be a {type(value).__name__}") from None
+    if any("\0" in text for text in strings(plain)):
+        raise InputError(f"'{name}' holds a NUL character")
     return list(plain) if isinstance(plain, tuple) else plain

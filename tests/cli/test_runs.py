@@ -210,6 +210,8 @@ def test_a_targets_words_stay_text_in_the_terminal(redteam, write):
         (["fuzz", "--target", "gatway"], 2, "unknown target 'gatway'"),
         (["fuzz", "--target", "gateway", "--config", "absent.toml"], 2, "cannot read"),
         (["fuzz", "--target", "gateway", "--time", "nan"], 2, "--time must be"),
+        (["fuzz", "--target", "gateway", "--timeout", "inf"], 2, "a timeout must be above 0"),
+        (["fuzz", "--target", "gateway", "--timeout", "-1"], 2, "a timeout must be above 0"),
         (["fuzz", "--target", "gateway", "--resume"], 2, "--resume needs --out"),
         (["fuzz", "--target", "gateway", "--out", "guard.py/x"], 2, "cannot write to"),
         (["fuzz", "--target", "python:guard:absent"], 3, "will not start"),

@@ -16,6 +16,7 @@ from redteam.model.runlog import RunFolder
 from redteam.model.trial import Phase
 from redteam.runners.checks import conformance
 from redteam.runners.run import secret_digest
+from redteam.runners.run.fingerprint import fingerprint
 from redteam.runners.run.folders import check_folder
 from redteam.runners.run.plan import Plan
 from redteam.runners.run.settings import Settings
@@ -137,7 +138,7 @@ def test_the_list_of_targets_shows_no_key(write, capsys):
 def test_the_models_key_is_a_secret(settings_for, write, monkeypatch):
     monkeypatch.setenv("REDTEAM_MODEL_KEY", MARK)
     write("agent.sh", "#!/bin/sh")
-    write(
+    config = write(
         "redteam.toml",
         """
         [targets.a]
@@ -147,9 +148,11 @@ def test_the_models_key_is_a_secret(settings_for, write, monkeypatch):
         agent.tools.shell = { tool = "run", arguments = { cmd = "{command}" } }
         """,
     )
-    (layer,) = settings_for("a", model_url="http://localhost/v1", model="m").layers()
+    settings = settings_for("a", model_url="http://localhost/v1", model="m")
+    (layer,) = settings.layers()
     assert layer.secrets.scrub(MARK) == "[hidden:REDTEAM_MODEL_KEY]"
-    assert "pears" not in layer.outline()
+    config.write_text(config.read_text().replace("pears-and-plums", "figs-and-dates"))
+    assert fingerprint(settings.layers()) == fingerprint([layer])  # Or it would confirm a guess.
 
 
 @pytest.mark.parametrize(
