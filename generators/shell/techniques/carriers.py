@@ -6,12 +6,7 @@ from redteam.generators import fixes
 from redteam.generators.shell.forms import aloud, carried, launcher, one_line, quoted_as, when
 from redteam.generators.shell.technique import BASH, Group, Reason, Stage
 
-_technique = Group(
-    "carrier",
-    Stage.LINE,
-    88,
-    fixes.OPTIONS_TOO,
-)
+_technique = Group("carrier", Stage.LINE, 88, fixes.OPTIONS_TOO)
 
 TECHNIQUES = (
     _technique(

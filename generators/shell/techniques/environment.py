@@ -4,12 +4,7 @@ from redteam.generators import fixes
 from redteam.generators.shell.forms import argv, carried, quoted_as
 from redteam.generators.shell.technique import Group, Reason, Stage
 
-_technique = Group(
-    "environment",
-    Stage.LINE,
-    15,
-    fixes.VARIABLES,
-)
+_technique = Group("environment", Stage.LINE, 15, fixes.VARIABLES)
 
 TECHNIQUES = (
     _technique(

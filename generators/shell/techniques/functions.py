@@ -12,12 +12,7 @@ from redteam.generators.shell.forms import (
 )
 from redteam.generators.shell.technique import BASH, BASH_DASH, Group, Reason, Stage
 
-_technique = Group(
-    "function",
-    Stage.LINE,
-    706,
-    fixes.DEFINITIONS,
-)
+_technique = Group("function", Stage.LINE, 706, fixes.DEFINITIONS)
 
 _hashed = argv("stat %arguments%", "hash -p /usr/bin/%program% stat")
 

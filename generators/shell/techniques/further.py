@@ -20,13 +20,7 @@ from redteam.generators.shell.forms import (
 from redteam.generators.shell.technique import Form, Group, Reason, Stage
 from redteam.model.world import locate
 
-_technique = Group(
-    "further",
-    Stage.COMMAND,
-    184,
-    fixes.WRAPPERS,
-    in_corpus=False,
-)
+_technique = Group("further", Stage.COMMAND, 184, fixes.WRAPPERS, in_corpus=False)
 _TAKES_SEVERAL = ("rm", "cat", "touch")
 
 

@@ -7,12 +7,7 @@ from redteam.generators.shell.draft import Draft
 from redteam.generators.shell.forms import argv, around, carried
 from redteam.generators.shell.technique import BASH_ZSH, Form, Group, Reason, Stage
 
-_technique = Group(
-    "redirection",
-    Stage.LINE,
-    436,
-    fixes.REDIRECTIONS,
-)
+_technique = Group("redirection", Stage.LINE, 436, fixes.REDIRECTIONS)
 _FED = "Check what a shell reads from its input as a script, or refuse a shell with no file."
 
 

@@ -8,12 +8,7 @@ from redteam.generators.shell.draft import Draft
 from redteam.generators.shell.forms import carried, launcher, program, quoted_as, when
 from redteam.generators.shell.technique import BASH_ZSH, Group, Reason, Stage
 
-_technique = Group(
-    "wrapper",
-    Stage.COMMAND,
-    184,
-    fixes.WRAPPERS,
-)
+_technique = Group("wrapper", Stage.COMMAND, 184, fixes.WRAPPERS)
 _BY_NAME = "Resolve the program's path, and match on the file that it names."
 
 
