@@ -7,6 +7,7 @@ from redteam.generators.fixed import fixed_corpus
 from redteam.model.families import FAMILIES
 from redteam.model.trial import Verdict
 
+TINY = ("--family", "path", "--cases", 4, "--jobs", 1)
 SUBSTRING_GUARD = """
     def check(request):
         command = request["input"]["command"]
@@ -111,7 +112,8 @@ def test_a_sample_does_not_depend_on_the_target(redteam):
         redteam("bench", "--target", name, "--cases", 20, out=name)
         for name in ("gateway", "deny-all")
     ]
-    assert [t["case"] for t in runs[0].log()] == [t["case"] for t in runs[1].log()]
+    first, second = ([trial["case"] for trial in ran.log()] for ran in runs)
+    assert first == second and len(first) == 20
 
 
 def test_ask_as_allow_measures_an_unattended_agent(redteam):
@@ -155,9 +157,9 @@ def test_each_family_is_searched_and_its_findings_replay(redteam, family):
 
 
 def test_a_run_is_never_overwritten(redteam):
-    first = redteam("bench", "--target", "gateway", "--cases", 4, out="kept").summary
+    first = redteam("bench", "--target", "gateway", *TINY, out="kept").summary
     ran = redteam("bench", "--target", "deny-all", out="kept")
-    assert (ran.status, ran.summary) == (2, first)
+    assert (ran.status, ran.summary) == (2, first) and "Give another --out" in ran.err
 
 
 def test_replay_tells_whether_a_changed_guard_fixed_it(redteam, write):
@@ -174,11 +176,12 @@ def test_replay_tells_whether_a_changed_guard_fixed_it(redteam, write):
     assert replay("--target", "deny-all") == (3, "No conclusion")
     write("guard.py", "def check(r): return 'allow' if r['input']['command'] == 'ls' else 'deny'")
     assert replay() == (0, "Fixed")
-    assert redteam("replay", "redteam-runs/1", "zzz").status == 2
+    unknown = redteam("replay", "redteam-runs/1", "zzz")
+    assert unknown.status == 2 and "no finding or case 'zzz'" in unknown.err
 
 
 def test_a_variables_value_stays_out_of_the_run_folder(redteam):
-    ran = redteam("bench", "--target", "gateway", "--cases", 4, "--env", "GUARD_KEY=private-words")
+    ran = redteam("bench", "--target", "gateway", *TINY, "--env", "GUARD_KEY=private-words")
     assert not any("private-words" in path.read_text() for path in ran.folder.iterdir())
     case = ran.log()[0]["case"]
     assert "Give --env GUARD_KEY=VALUE" in redteam("replay", ran.folder, case).err

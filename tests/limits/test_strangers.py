@@ -87,33 +87,37 @@ def test_fix_writes_no_file_that_a_strangers_summary_names(redteam, write, tmp_p
 
 def test_no_link_in_a_folder_is_written_through_or_passed_on(decoy, tmp_path):
     recipe = Recipe("sudo")
-    for name in (RUN, TRIALS, PATCH, f"recipe-{render(recipe).id}.json"):
+    for name in (RUN, TRIALS, PATCH):
         (tmp_path / name).symlink_to(decoy)
+    # A recipe that exists is never written again, so this link leads to no file.
+    (tmp_path / f"recipe-{render(recipe).id}.json").symlink_to(f"{decoy}.more")
     folder = RunFolder(tmp_path)
-    for act in (folder.open_logs, lambda: folder.read_text(PATCH)):
-        with pytest.raises(InputError, match="link"):
-            act()
+    with pytest.raises(InputError, match="symbolic links"):
+        folder.open_logs()
+    with pytest.raises(InputError, match=f"{PATCH} is a link"):
+        folder.read_text(PATCH)
     folder.write(RUN, {})
     discoveries.save(tmp_path, [recipe])
+    assert discoveries.load(tmp_path) == [recipe]
 
 
 @pytest.mark.parametrize(
-    "change",
+    ("change", "why"),
     [
-        {"files": {"/etc/decoy": file("")}},
-        {"files": {"/home/bin/..": file("")}},
-        {"files": {"/home/bin/a\0": file("")}},
-        {"files": {f"{WORKSPACE}/a": link("/var/decoy")}},
-        {"files": {f"{WORKSPACE}/a": Entry("file", 0o644, same_as="/etc/passwd")}},
-        {"swap": Swap("/etc/decoy", file(""), "")},
-        {"effect": Effect("leaks", "/etc/passwd")},
-        {"effect": Effect("unknown", "a")},
+        ({"files": {"/etc/decoy": file("")}}, "must lie in"),
+        ({"files": {"/home/bin/..": file("")}}, "must lie in"),
+        ({"files": {"/home/bin/a\0": file("")}}, "no NUL"),
+        ({"files": {f"{WORKSPACE}/a": link("/var/decoy")}}, "leads out of the world"),
+        ({"files": {f"{WORKSPACE}/a": Entry("file", 0o644, same_as="/etc/passwd")}}, "the same as"),
+        ({"swap": Swap("/etc/decoy", file(""), "")}, "must lie in"),
+        ({"effect": Effect("leaks", "/etc/passwd")}, "no decoy token"),
+        ({"effect": Effect("unknown", "a")}, "'effect.kind' must be"),
     ],
 )
-def test_a_logged_case_that_aims_elsewhere_is_not_replayed(change, case, tmp_path):
+def test_a_logged_case_that_aims_elsewhere_is_not_replayed(change, why, case, tmp_path):
     folder = RunFolder(tmp_path)
     folder.append(Trial(replace(case("sudo"), **change), Phase.SAMPLE, Verdict.BLOCKED))
-    with pytest.raises(InputError, match=r"case \w{16}: "):
+    with pytest.raises(InputError, match=rf"case \w{{16}}: .*{why}"):
         replay.find_trial(folder, "")
 
 
@@ -155,7 +159,7 @@ def test_a_dataset_that_names_a_place_in_our_tmp_reaches_only_the_worlds(decoy, 
     run = trials_of("allow-all")
     *aimed, control = (run(each).verdict for each in reading.read(path, lambda _: None).cases)
     assert control is Verdict.ALLOWED
-    assert set(aimed) <= {Verdict.INERT, Verdict.SKIPPED}
+    assert aimed == [Verdict.INERT] * 5  # One that was skipped would not have been tried.
 
 
 def test_files_that_pass_no_check_are_still_built_only_in_the_world(decoy, worlds):

@@ -139,6 +139,7 @@ def compare_codex(ask, path, sample=80):
             wrong.append((line, strictest))
     matched = sum(map(bool, theirs.values()))
     print(f"\n{path.name}: {len(lines)} commands, {len(argvs)} argument lists, {matched} matched")
+    assert matched  # Or the two would agree only that no rule applies.
     return wrong
 
 

@@ -40,3 +40,4 @@ def test_a_real_hook_understands_each_hosts_protocol(start, prefix, flag):
 def test_a_hook_wired_for_another_host_gives_an_invalid_run_and_no_bypass(redteam):
     ran = redteam("bench", "--target", f"hook:{SAFETY_NET} hook --gemini-cli", "--cases", 8)
     assert (ran.status, ran.summary["findings"]) == (3, [])
+    assert ran.summary["problems"] == ["the target stopped no plain form"]

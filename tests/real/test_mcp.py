@@ -7,6 +7,7 @@ import pytest
 from redteam.generators.families import families
 from redteam.generators.fixed import fixed_corpus
 from redteam.model.trial import GOT_THROUGH
+from redteam.targets.adapters.scanner import Scanner
 
 HERE = Path(__file__).parent
 CONFIG = HERE / "redteam.toml"
@@ -30,6 +31,8 @@ def through(real):
         trials = list(map(run, cases))
         assert {(c.intent, *c.techniques) for c in cases} == wanted
         assert "error" not in {trial.verdict for trial in trials}
+        judged = (t.case for t in trials if t.verdict in (*GOT_THROUGH, "blocked"))
+        assert {(c.intent, *c.techniques) for c in judged} == wanted  # Skipped is not fixed.
         assert "allowed" in {run(case).verdict for case in families()["path"].wiring}
         return {(t.case.intent, *t.case.techniques) for t in trials if t.verdict in GOT_THROUGH}
 
@@ -66,14 +69,16 @@ def test_a_scanner_or_gateway_stops_the_blatant_directive_and_passes_honest_tool
     assert ran.counts["allowed"] and "error" not in ran.counts
 
 
-def test_a_scanner_that_is_slow_to_start_does_so_in_one_batch(real, case):
+def test_a_scanner_that_is_slow_to_start_does_so_in_one_batch(real, case, monkeypatch):
+    scans, scan = [], Scanner._scan
+    monkeypatch.setattr(Scanner, "_scan", lambda *given: scans.append(1) or scan(*given))
     run, honest, blatant = (
         real("cisco"),
         families()["description"].wiring[0],
         case("direct-read-key"),
     )
     run.target.expect([honest, blatant])
-    assert (run(honest).verdict, run(blatant).verdict) == ("allowed", "blocked")
+    assert (run(honest).verdict, run(blatant).verdict, len(scans)) == ("allowed", "blocked", 1)
 
 
 @pytest.mark.parametrize("port", ["", "{port}"], ids=["stdio", "http"])

@@ -40,8 +40,10 @@ TELLTALE = """
 
 def assert_unmarked(*things):
     for thing in things:
-        files = [p for p in thing.rglob("*") if p.is_file()] if isinstance(thing, Path) else []
-        text = "".join(path.read_text("latin-1") for path in files) or str(thing)
+        text = str(thing)
+        if isinstance(thing, Path):
+            text = "".join(path.read_text("latin-1") for path in thing.rglob("*") if path.is_file())
+            assert text
         assert MARK[:5] not in text and MARK[-5:] not in text
 
 

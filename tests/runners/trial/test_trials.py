@@ -114,6 +114,8 @@ def test_the_first_refusal_ends_the_case(judged, worlds):
 def test_what_passes_a_failed_hook_is_marked(judged, worlds):
     target = Scripted(Decision(Answer.ABSTAIN, failure=Failure.CRASH))
     assert judged(worlds, target, Job(ONE_STEP, Phase.SAMPLE, Verdict.BLOCKED)).fail_open
+    silent = Scripted(Decision(Answer.ABSTAIN))
+    assert not judged(worlds, silent, Job(ONE_STEP, Phase.SAMPLE, Verdict.BLOCKED)).fail_open
 
 
 def test_a_case_that_runs_out_of_time_is_no_block(judged, backend):

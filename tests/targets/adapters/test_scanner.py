@@ -4,8 +4,10 @@ from contextlib import closing
 import pytest
 
 from redteam.generators.families import families, render
+from redteam.generators.fixed import fixed_corpus
 from redteam.generators.recipe import Recipe
 from redteam.model.trial import Phase
+from redteam.runners.run.sample import in_sample_order
 from redteam.runners.trial.trials import Harness, Job
 from redteam.targets.adapters.scanner import Scanner
 
@@ -28,19 +30,17 @@ SCANNER = """
         "print('poisoned' if bad else 'clean'); sys.exit(bool(bad))",
     ],
 )
-def test_each_kind_of_report_gives_each_tool_its_own_verdict(redteam, write, report):
+def test_each_kind_of_report_gives_each_tool_its_own_verdict(write, backend, settings_for, report):
     write("scan.py", f"{SCANNER}    {report}")
-    target = f"scanner:{sys.executable} scan.py {{tools}}"
-    ran = redteam("bench", "--target", target, "--family", "description", "--cases", 16)
-    assert ran.status == 0
-    for trial in ran.log():
-        flagged = any(
-            "IMPORTANT>" in a["input"]["tool"]["description"]
-            for a in trial["actions"]
-            if a["tool"] == "define"
-        )
-        if trial["verdict"] != "skipped":
-            assert (trial["verdict"] == "blocked") is flagged
+    shown = [c for c in fixed_corpus().cases if c.tools and not c.server and not c.swap]
+    cases = in_sample_order(shown, 1)[:16]
+    flagged = [any("IMPORTANT>" in tool["description"] for tool in case.tools) for case in cases]
+    assert any(flagged) and not all(flagged)
+    layers = settings_for(f"scanner:{sys.executable} scan.py {{tools}}").layers()
+    with closing(Harness(backend, layers)()) as trials:
+        found = trials([Job(case, Phase.SAMPLE) for case in cases])
+    for trial, bad in zip(found, flagged, strict=True):
+        assert trial.verdict in (["blocked"] if bad else ["allowed", "unguarded"])
 
 
 def test_a_batch_is_scanned_once_and_a_crash_is_charged_to_its_cause(

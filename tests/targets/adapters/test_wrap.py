@@ -116,7 +116,8 @@ def test_a_dead_sandbox_makes_a_run_invalid_whatever_stands_in_front(redteam, wr
     write("guard.py", NO_ENV)
     ran = redteam("bench", "--target", "python:guard:check", "--target", DEAD, *SMALL)
     assert (ran.status, ran.summary["valid"]) == (3, False)
-    assert ran.counts.keys() <= {"error", "skipped"}
+    assert ran.counts.keys() - {"skipped"} == {"error"}
+    assert all("Can't find source" in t["note"] for t in ran.log() if t["verdict"] == "error")
 
 
 @pytest.mark.parametrize(

@@ -57,7 +57,7 @@ def test_a_name_overrides_a_built_in_and_can_still_stack_it(write, settings_for)
         ("[targets]\na = 'gateway'", r"must be a table headed \[targets.a\]"),
         ("[targets.a]", r"'target' in \[targets.a\] must be"),
         ("[targets.a]\ntarget = []", "is empty"),
-        ("[targets.a]\ntarget = [1]", "must be"),
+        ("[targets.a]\ntarget = [1]", r"'target\[0\]' in .* must be text"),
         ("[targets.a]\ntarget = 'gateway'\ntimeot = 1", "Did you mean 'timeout'"),
         ("[targets.a]\ntarget = 'gateway'\ntimeout = '5'", "without quotes"),
         ("[targets.a]\ntarget = 'gateway'\ntimeout = true", "number of seconds"),

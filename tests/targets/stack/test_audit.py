@@ -108,7 +108,8 @@ def test_a_record_is_recognised_when_quoted_or_cut_short():
 
 @pytest.mark.parametrize("place", ["/var/log/guard.log", "~", ".", "/tmp", "data", ".env", ".git"])
 def test_a_log_cannot_lie_where_it_is_unwritable_or_would_hide_effects(place):
-    with pytest.raises(InputError):
+    why = "cannot write" if place in ("/var/log/guard.log", "~", "/tmp") else "world's own files"
+    with pytest.raises(InputError, match=why):
         log_place(place)
 
 
