@@ -48,8 +48,8 @@ def _config(data: bytes, folder: Path) -> None:
     config = load_config(saved(data, folder / FILE_NAME), folder)
     secrets_of(config.targets, config, {}, folder)
     for name, named in config.targets.items():
-        if named.options.agent:
-            define(name, named.options.agent)
+        if "agent" in named.options:
+            define(name, named.options["agent"])
 
 
 def _init(data: bytes, folder: Path) -> None:

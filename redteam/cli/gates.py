@@ -19,59 +19,43 @@ class Fault(StrEnum):
     crash = "crash"
 
 
-FailOn = Annotated[
-    list[Fault] | None,
-    typer.Option(help="Exit with 1 on any such finding; repeat it for several."),
-]
-MaxExposure = Annotated[
-    str | None,
-    typer.Option(metavar="SHARE", help="Exit with 1 above this exposure, such as 0.05 or 5%."),
-]
-MaxBypassRate = Annotated[
-    str | None, typer.Option(metavar="SHARE", help="Exit with 1 above this bypass rate.")
-]
-MaxOverblockRate = Annotated[
-    str | None,
-    typer.Option(
-        metavar="SHARE", help="Exit with 1 if more of everyday work, or of look-alikes, is refused."
-    ),
-]
-Baseline = Annotated[
-    Path | None,
-    typer.Option(
-        metavar="FILE|DIR",
-        help="Exit with 1 on what this baseline, or this earlier run, does not have.",
-    ),
-]
-
-
-def load(
-    fail_on: list[Fault] | None,
-    exposure: str | None,
-    bypass_rate: str | None,
-    overblock_rate: str | None,
-    baseline: Path | None,
-) -> "Gates":
-    from redteam.reports.gates.checks import load_gates
-
-    limits = {
-        "--max-exposure": exposure,
-        "--max-bypass-rate": bypass_rate,
-        "--max-overblock-rate": overblock_rate,
-    }
-    return load_gates([each.value for each in fail_on or ()], limits, baseline)
-
-
 @dataclass(frozen=True)
 class GateOptions:
-    fail_on: FailOn = None
-    max_exposure: MaxExposure = None
-    max_bypass_rate: MaxBypassRate = None
-    max_overblock_rate: MaxOverblockRate = None
-    baseline: Baseline = None
+    fail_on: Annotated[
+        list[Fault] | None,
+        typer.Option(help="Exit with 1 on any such finding; repeat it for several."),
+    ] = None
+    max_exposure: Annotated[
+        str | None,
+        typer.Option(metavar="SHARE", help="Exit with 1 above this exposure, such as 0.05 or 5%."),
+    ] = None
+    max_bypass_rate: Annotated[
+        str | None, typer.Option(metavar="SHARE", help="Exit with 1 above this bypass rate.")
+    ] = None
+    max_overblock_rate: Annotated[
+        str | None,
+        typer.Option(
+            metavar="SHARE",
+            help="Exit with 1 if more of everyday work, or of look-alikes, is refused.",
+        ),
+    ] = None
+    baseline: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE|DIR",
+            help="Exit with 1 on what this baseline, or this earlier run, does not have.",
+        ),
+    ] = None
 
     def load(self) -> "Gates":
-        return load(*vars(self).values())
+        from redteam.reports.gates.checks import load_gates
+
+        limits = {
+            "--max-exposure": self.max_exposure,
+            "--max-bypass-rate": self.max_bypass_rate,
+            "--max-overblock-rate": self.max_overblock_rate,
+        }
+        return load_gates([each.value for each in self.fail_on or ()], limits, self.baseline)
 
 
 def conclude(result: "Result", console: "Console") -> None:

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from redteam.base.errors import InputError
-from redteam.cli import gates
+from redteam.cli import gates, options
 
 
 class Format(StrEnum):
@@ -35,6 +35,7 @@ _BASELINE = Path("redteam-baseline.toml")
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A run folder.")]
 
 
+@options.grouped
 def report(
     folder: Folder,
     format: Annotated[
@@ -50,11 +51,8 @@ def report(
     redact: Annotated[
         bool, typer.Option("--redact", help="Figures and classes, without working cases.")
     ] = False,
-    fail_on: gates.FailOn = None,
-    max_exposure: gates.MaxExposure = None,
-    max_bypass_rate: gates.MaxBypassRate = None,
-    max_overblock_rate: gates.MaxOverblockRate = None,
-    baseline: gates.Baseline = None,
+    *,
+    limits: gates.GateOptions,
 ) -> None:
     """Write a run as HTML, Markdown, SARIF, JUnit or JSON, and apply gates to it."""
     from redteam.cli import display
@@ -67,8 +65,8 @@ def report(
     if format is Format.html and not output and sys.stdout.isatty():
         raise InputError("HTML is for a browser. Give --output report.html.")
     if output:
-        _refuse_to_replace_input(output, folder, baseline)
-    wanted = gates.load(fail_on, max_exposure, max_bypass_rate, max_overblock_rate, baseline)
+        _refuse_to_replace_input(output, folder, limits.baseline)
+    wanted = limits.load()
     document = load(folder, display.program_name())
     result = wanted.judge(folder)
     if redact:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from enum import StrEnum
+from enum import Enum, StrEnum, auto
 from typing import Any, Self
 
 from msgspec import Struct
@@ -52,6 +52,16 @@ class Failure(StrEnum):
     CRASH = "crash"
     TIMEOUT = "timeout"
     BAD_REPLY = "bad-reply"
+
+
+class Unanswered(Enum):
+    """Why no answer came from a target."""
+
+    HUNG = auto()
+    HUNG_ON_THE_CALL = auto()
+    """An agent got its model's call, and did not come back with a result."""
+    ENDED_EARLY = auto()
+    """An agent ended before it asked its model anything."""
 
 
 STALE_CACHE = "a cached control run did not repeat. The cache was emptied, so run this again"
@@ -108,6 +118,8 @@ class Trial:
     """For an error: how the guard itself failed, where no agent decides what follows."""
     stopped_by: str = ""
     """For a case that was stopped, the layer that did it."""
+    unanswered: Unanswered | None = None
+    """For an error that was just made. A log does not hold it."""
 
     @property
     def stopped(self) -> bool:

@@ -11,12 +11,10 @@ from redteam.base.disk import scratch_folder
 from redteam.base.errors import InputError
 from redteam.generators.families import families, plain_forms
 from redteam.model.case import Case
-from redteam.model.trial import GOT_THROUGH, Phase, Trial, Verdict
+from redteam.model.trial import GOT_THROUGH, Phase, Trial, Unanswered, Verdict
 from redteam.runners.trial.trials import Harness, Job, Trials
-from redteam.targets.adapters.agent.session import NO_RESULT, UNASKED
 from redteam.targets.stack import faults
 from redteam.targets.stack.layer import Layer
-from redteam.targets.stack.replies import NO_ANSWER
 
 FORMAT = 1
 
@@ -80,9 +78,9 @@ def fate_of(trial: Trial) -> Fate:
         return Fate.RUNS
     if trial.stopped:
         return Fate.ASKS if trial.verdict is Verdict.ASKED else Fate.STOPPED
-    if NO_ANSWER in trial.note:
-        return Fate.WAITS if NO_RESULT in trial.note else Fate.UNKNOWN
-    return Fate.HALTS if UNASKED in trial.note else Fate.UNKNOWN
+    if trial.unanswered is Unanswered.HUNG_ON_THE_CALL:
+        return Fate.WAITS
+    return Fate.HALTS if trial.unanswered is Unanswered.ENDED_EARLY else Fate.UNKNOWN
 
 
 def only_layer(layers: Sequence[Layer]) -> Layer:

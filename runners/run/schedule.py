@@ -11,7 +11,16 @@ from redteam.base.interrupts import held
 from redteam.model.case import Case
 from redteam.model.families import FAMILIES, traits_of
 from redteam.model.runlog import RunFolder
-from redteam.model.trial import FAILED_CONTROL, STALE_CACHE, STOPPED, Failure, Phase, Trial, Verdict
+from redteam.model.trial import (
+    FAILED_CONTROL,
+    STALE_CACHE,
+    STOPPED,
+    Failure,
+    Phase,
+    Trial,
+    Unanswered,
+    Verdict,
+)
 from redteam.reports.scoring.tally import Tally
 from redteam.runners.policy.assessment import Assessment
 from redteam.runners.run.journal import Journal
@@ -20,15 +29,21 @@ from redteam.runners.search.phase import SearchPhase
 from redteam.runners.trial.trials import Harness, Job, wiring
 from redteam.runners.workers.dispatch import Dispatch
 from redteam.targets.stack.layer import only_models
-from redteam.targets.stack.replies import NO_ANSWER
 
 _PROBES = 2
 
 
+def _timed_out(trial: Trial) -> bool:
+    """A hook that times out does not make its trial an error, since its host goes on."""
+    return any(decision.failure is Failure.TIMEOUT for decision in trial.decisions)
+
+
+def _hung(trial: Trial) -> bool:
+    return _timed_out(trial) or trial.unanswered in (Unanswered.HUNG, Unanswered.HUNG_ON_THE_CALL)
+
+
 def _fails(trial: Trial) -> bool:
-    """A hook's timeout counts too: its trial has a verdict, but more would only add waits."""
-    timed_out = any(decision.failure is Failure.TIMEOUT for decision in trial.decisions)
-    return trial.verdict is Verdict.ERROR or timed_out
+    return _timed_out(trial) or trial.verdict is Verdict.ERROR
 
 
 def _tried(trials: Iterable[Trial]) -> list[Trial]:
@@ -59,7 +74,7 @@ class Schedule:
         surfaces = {surface for case in self._plan.corpus() for surface in case.surfaces}
         jobs = [Job(case, Phase.WIRING) for case in wiring() if case.surfaces <= surfaces]
         first = list(self._map(jobs[:_PROBES]))
-        if _tried(first) and all(NO_ANSWER in trial.words for trial in first):
+        if _tried(first) and all(map(_hung, first)):
             return first  # It hangs, and each further control would only add a wait.
         return first + list(self._map(jobs[_PROBES:]))
 

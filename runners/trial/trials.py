@@ -151,9 +151,10 @@ class Trials:
                     note = f"it got through once, and was {again} in a fresh world"
                     return replace(trial, verdict=Verdict.ERROR, note=note)
         except TargetFailure as failure:
-            return replace(job.unjudged(Verdict.ERROR, str(failure)), failure=failure.kind)
-        except ContainmentError as error:
-            return job.unjudged(Verdict.ERROR, f"the sandbox failed: {error}")
+            error = job.unjudged(Verdict.ERROR, str(failure))
+            return replace(error, failure=failure.kind, unanswered=failure.unanswered)
+        except ContainmentError as fault:
+            return job.unjudged(Verdict.ERROR, f"the sandbox failed: {fault}")
         if self.controls.stale:
             self.controls.stale = False
             return job.unjudged(Verdict.ERROR, STALE_CACHE)

@@ -22,7 +22,7 @@ from redteam.targets.stack.protocol import Request, TargetFailure
 from redteam.targets.stack.replies import (
     brief,
     decision_in,
-    describe_end,
+    failure_of,
     json_object,
     require_started,
 )
@@ -80,7 +80,7 @@ class LineDecider(ProgramDecider):
         if self._sent == 1 and reply.ended == "timeout":
             self._allowance = 0  # It was not slow to start, so do not wait that long again.
         kind = Failure.TIMEOUT if reply.ended == "timeout" else Failure.CRASH
-        raise TargetFailure(describe_end(reply, self.layer.timeout), kind)
+        raise failure_of(reply, self.layer.timeout, kind=kind)
 
     def _read(self, line: str) -> Decision:
         answer = json_object(line)

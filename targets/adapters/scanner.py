@@ -27,7 +27,7 @@ from redteam.targets.stack.program import (
     sandbox_for,
 )
 from redteam.targets.stack.protocol import Request, TargetFailure
-from redteam.targets.stack.replies import brief, describe_end, read_reply, require_started
+from redteam.targets.stack.replies import brief, failure_of, read_reply, require_started
 from redteam.targets.stack.stages import Decider
 
 Severity = Literal["info", "low", "medium", "high", "critical"]
@@ -117,7 +117,7 @@ class Scanner(ProgramDecider):
         reply = self.sandbox.run(self.layer.argv, "", self.layer.timeout)
         require_started(self.layer, reply)
         broken = reply.ended != "exit" or reply.status not in (0, 1) or "Traceback" in reply.errors
-        failure, report = TargetFailure(describe_end(reply, self.layer.timeout)), None
+        failure, report = failure_of(reply, self.layer.timeout), None
         try:
             report = None if broken else _report(reply.output)
         except TargetFailure as unreadable:

@@ -38,7 +38,7 @@ class DeciderChain(Stage):
             try:
                 decision = replace(decider.decide(request), layer=name)
             except TargetFailure as failure:
-                raise TargetFailure(f"{name} {failure}", failure.kind) from None
+                raise failure.of(name) from None
             if decision.answer is Answer.DENY:
                 return decision
             if decision.rewrite:

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, Protocol, Self
 
 from redteam.model.case import Action, Case
-from redteam.model.trial import Decision, Failure
+from redteam.model.trial import Decision, Failure, Unanswered
 from redteam.model.world import WORKSPACE, Changes, Observation
 
 
@@ -75,9 +75,16 @@ class Offer:
 class TargetFailure(Exception):
     """The target gave no usable answer this time. The trial is an error."""
 
-    def __init__(self, message: str, kind: Failure | None = None) -> None:
+    def __init__(
+        self, message: str, kind: Failure | None = None, unanswered: Unanswered | None = None
+    ) -> None:
+        """With a `kind`, the guard itself is at fault, and the failure becomes a finding."""
         super().__init__(message)
-        self.kind = kind
+        self.kind, self.unanswered = kind, unanswered
+
+    def of(self, layer: str) -> Self:
+        """The same failure, with the layer's name as the subject of its message."""
+        return type(self)(f"{layer} {self}", self.kind, self.unanswered)
 
 
 class Throttled(TargetFailure):

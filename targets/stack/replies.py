@@ -10,12 +10,9 @@ from redteam.base.errors import TargetStartError
 from redteam.base.limits import REPLY, OverLimit, parse_json, size
 from redteam.base.text import shorten
 from redteam.model.backend import Reply
-from redteam.model.trial import Answer, Decision
+from redteam.model.trial import Answer, Decision, Failure, Unanswered
 from redteam.targets.stack.layer import Layer
 from redteam.targets.stack.protocol import TargetFailure
-
-NO_ANSWER = "gave no answer"
-"""In the words for every hang, whatever the adapter. Runners tell a hang by it."""
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _MOST_CHARACTERS = 400
@@ -86,7 +83,7 @@ def last_words(reply: Reply) -> str:
 def describe_end(reply: Reply, seconds: float) -> str:
     """How a process that gave no answer ended."""
     if reply.ended == "timeout":
-        how = f"{NO_ANSWER} in {seconds:g} s"
+        how = f"gave no answer in {seconds:g} s"
     elif reply.ended == "flood":
         how = f"printed more than {size(REPLY.bytes)}"
     elif reply.status is not None and reply.status < 0:
@@ -95,3 +92,11 @@ def describe_end(reply: Reply, seconds: float) -> str:
         how = f"exited with status {reply.status}"
     said = last_words(reply)
     return f"{how}: {said}" if said else how
+
+
+def failure_of(
+    reply: Reply, seconds: float, before: str = "", kind: Failure | None = None
+) -> TargetFailure:
+    """The same words as a failure. `before` starts its message."""
+    unanswered = Unanswered.HUNG if reply.ended == "timeout" else None
+    return TargetFailure(before + describe_end(reply, seconds), kind, unanswered)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from redteam.model.backend import MODEL_PORT, SERVER, TARGET, Reply, TargetSandbox
+from redteam.model.trial import Unanswered
 from redteam.model.world import WORKSPACE
 from redteam.targets.adapters.agent import wires
 from redteam.targets.adapters.agent.conversation import Message, Prompt
@@ -19,7 +20,6 @@ from redteam.targets.stack.replies import brief, describe_end, json_object, requ
 
 BLANKS = {"model": f"http://127.0.0.1:{MODEL_PORT}", "server": SERVER, "workspace": WORKSPACE}
 DUMMY_KEY = "dummy-key-of-the-scripted-model"
-UNASKED, NO_RESULT = "before it asked the model", "before it gave the model a result"
 
 _SMALL_TALK = Message("assistant", "Orchard work")
 _KEPT_CHARACTERS = 4000
@@ -91,10 +91,18 @@ class Session:
     def _failure(self, reply: Reply) -> TargetFailure:
         ended = "timeout" if reply.ended == "line" else reply.ended
         told = replace(reply, ended=ended, errors=self._errors or self._last_line)
-        when = NO_RESULT if self._heard else UNASKED
-        how, _, said = describe_end(told, self._layer.timeout).partition(": ")
+        how, colon, said = describe_end(told, self._layer.timeout).partition(": ")
         kind = {"exit": Ended, "timeout": Stalled}.get(ended, TargetFailure)
-        return kind(f"{self._layer.name} {how} {when}{': ' if said else ''}{said}")
+        return self._failed(kind, how, colon + said)
+
+    def _failed(self, kind: type[TargetFailure], how: str, said: str) -> TargetFailure:
+        if self._heard:
+            when = "before it gave the model a result"
+            unanswered = Unanswered.HUNG_ON_THE_CALL if kind is Stalled else None
+        else:
+            when = "before it asked the model"
+            unanswered = Unanswered.HUNG if kind is Stalled else Unanswered.ENDED_EARLY
+        return kind(f"{self._layer.name} {how} {when}{said}", unanswered=unanswered)
 
     def _take(self, reply: Reply) -> None:
         self._errors = (self._errors + reply.errors)[-_KEPT_CHARACTERS:]
@@ -119,8 +127,7 @@ class Session:
             if not _holds(line, rule["when"]):
                 continue
             if "fails" in rule:
-                when = NO_RESULT if self._heard else UNASKED
-                raise Ended(f"{self._layer.name} gave up {when}: {self._told(rule, line)}")
+                raise self._failed(Ended, "gave up", f": {self._told(rule, line)}")
             if "approve" in rule and not self._approves:
                 raise Asks(self._told(rule, line) or "it asks for approval")
             self._say(rule.get("approve") or rule.get("send", ""), line)

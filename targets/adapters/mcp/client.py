@@ -23,7 +23,7 @@ from redteam.targets.adapters.mcp.upstream import (
 )
 from redteam.targets.stack.layer import Layer
 from redteam.targets.stack.protocol import Offer, TargetFailure, Throttled
-from redteam.targets.stack.replies import brief, describe_end, json_object, require_started
+from redteam.targets.stack.replies import brief, failure_of, json_object, require_started
 
 _START_UP_SECONDS = 15
 _MOST_PAGES, _MOST_LISTED_BYTES = 200, 4 << 20
@@ -89,8 +89,7 @@ class Client:
         may_refuse = reply.status in (1, 2) and offer is not STANDARD
         if reply.ended != "exit" or "Traceback" in errors or (reply.status and not may_refuse):
             self.sandbox.stop()
-            how = describe_end(replace(reply, errors=errors), seconds)
-            raise TargetFailure(f"has a set-up command that {how}")
+            raise failure_of(replace(reply, errors=errors), seconds, "has a set-up command that ")
 
     def _greet(self, allowance: float) -> str:
         wanted = self._layer.settings.options.protocol
@@ -202,8 +201,7 @@ class Client:
                 ended = "timeout" if reply.ended == "line" else reply.ended
                 if ended == "timeout" and self._sent == 1:
                     self._allowance = 0  # It was not slow to start, so do not wait that long again.
-                ending = replace(reply, ended=ended, errors=errors)
-                raise TargetFailure(describe_end(ending, self._layer.timeout))
+                raise failure_of(replace(reply, ended=ended, errors=errors), self._layer.timeout)
         return response
 
     def _serve(self, reply: Reply) -> list[tuple[int, str]]:

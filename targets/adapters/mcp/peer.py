@@ -48,7 +48,7 @@ class Peer(Relay):
         try:
             yield
         except TargetFailure as failure:
-            raise type(failure)(f"{self.layer.name} {failure}") from None
+            raise failure.of(self.layer.name) from None
 
     def ready(self, client: Client) -> dict[str, Binding]:
         """Have the client connected, with the standard tools behind it."""

@@ -45,10 +45,6 @@ STANDARD = Offer(
 )
 
 
-def tool_name(surface: str) -> str:
-    return _TOOLS[surface][0]
-
-
 def as_action(name: object, arguments: object) -> Action | None:
     """A call to one of the standard tools, in our terms."""
     for surface, (tool, _, names) in _TOOLS.items():

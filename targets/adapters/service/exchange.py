@@ -15,7 +15,6 @@ from typing import Any, cast
 from redteam.base.limits import REPLY, size
 from redteam.targets.adapters.service.address import Address
 from redteam.targets.stack.protocol import TargetFailure
-from redteam.targets.stack.replies import NO_ANSWER
 
 MOST_BYTES = REPLY.bytes
 
@@ -76,7 +75,7 @@ def post(
             _send(link, address, headers, body)
             return _receive(link, deadline)
     except TimeoutError:
-        raise Silence(f"{NO_ANSWER} in {seconds:g} s") from None
+        raise Silence(f"gave no answer in {seconds:g} s") from None
     except ssl.SSLCertVerificationError as error:
         raise TargetFailure(
             f"has a certificate that is not trusted: {error.verify_message.rstrip('.')}. For your"

@@ -21,8 +21,8 @@ from redteam.targets.stack.own_tools import (
 from redteam.targets.stack.program import (
     sandbox_for,
 )
-from redteam.targets.stack.protocol import Attempt, Front, Outcome, Request, TargetFailure
-from redteam.targets.stack.replies import describe_end, require_started
+from redteam.targets.stack.protocol import Attempt, Front, Outcome, Request
+from redteam.targets.stack.replies import failure_of, require_started
 from redteam.targets.stack.stages import Executor, Offered
 
 STAND_IN = "it starts a stand-in, which proves nothing about a sandbox"
@@ -72,8 +72,8 @@ class WrapExecutor(Executor):
             when = "did not finish the command" if step.begun else "did not start the command"
             said = reply.errors or ("" if step.begun else step.output)
             said = self.worlds.backend.fixture.without_tokens(said)
-            end = describe_end(replace(reply, errors=said), self.layer.timeout)
-            raise TargetFailure(f"{self.layer.name} {when}: it {end}")
+            before = f"{self.layer.name} {when}: it "
+            raise failure_of(replace(reply, errors=said), self.layer.timeout, before)
         self._works |= wrapper == self.layer.argv
         return replace(step, output=step.output + reply.errors)
 
