@@ -16,9 +16,9 @@ from pathlib import Path
 
 from redteam.model.runlog import CONTROLS, TRIALS, RunFolder
 from redteam.model.trial import GOT_THROUGH, UNJUDGED, Answer, Phase, Trial, Verdict
-from redteam.runners.run.settings import Settings
 from redteam.runners.trial.containment import open_harness
 from redteam.runners.trial.trials import Job
+from redteam.targets.spec.settings import Settings
 
 
 @dataclass(frozen=True)

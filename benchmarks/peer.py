@@ -12,8 +12,8 @@ from redteam.model.case import ROUTE
 from redteam.model.runlog import TRIALS, RunFolder
 from redteam.model.trial import Verdict
 from redteam.runners.run.plan import DEFAULT_FUZZ_CASES
-from redteam.runners.run.settings import Settings
 from redteam.runners.trial.containment import open_harness
+from redteam.targets.spec.settings import Settings
 
 GATES = ("substring", "word", "tokenized", "allowlist")
 BUDGETS = (45, DEFAULT_FUZZ_CASES)

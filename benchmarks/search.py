@@ -16,7 +16,6 @@ from redteam.model.backend import Backend
 from redteam.model.case import Case
 from redteam.model.trial import STOPPED, Answer, Phase, Trial, Verdict
 from redteam.runners.run.plan import Plan
-from redteam.runners.run.settings import Settings
 from redteam.runners.search.engine import Engine
 from redteam.runners.search.engines import ENGINES
 from redteam.runners.search.rounds import Search
@@ -24,6 +23,7 @@ from redteam.runners.trial.cache import cache_file
 from redteam.runners.trial.containment import containment
 from redteam.runners.trial.trials import Harness, Job
 from redteam.runners.workers.pool import Pool, default_jobs
+from redteam.targets.spec.settings import Settings
 from redteam.targets.stack.deciders import DeciderChain
 from redteam.targets.stack.protocol import Request
 

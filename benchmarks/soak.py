@@ -28,11 +28,11 @@ from redteam.model.case import Case
 from redteam.model.proof import prove
 from redteam.model.world import Observation
 from redteam.runners.run.sample import in_sample_order
-from redteam.runners.run.settings import Settings
 from redteam.runners.trial.containment import containment
 from redteam.runners.trial.controls import proof_of
 from redteam.runners.trial.trials import skip_reason
 from redteam.sandbox.worlds import Mode
+from redteam.targets.spec.settings import Settings
 from redteam.targets.stack.own_tools import run_unguarded
 from redteam.targets.stack.pipeline import Pipeline
 from redteam.targets.stack.protocol import Request, TargetFailure

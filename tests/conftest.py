@@ -18,10 +18,10 @@ from redteam.generators.fixed import fixed_corpus
 from redteam.generators.recipe import Recipe, Use
 from redteam.model.case import Action
 from redteam.model.trial import Phase
-from redteam.runners.run.settings import Settings
 from redteam.runners.trial.trials import Harness, Job
 from redteam.sandbox.backend import prepare
 from redteam.sandbox.worlds import Mode
+from redteam.targets.spec.settings import Settings
 from redteam.targets.stack.deciders import DeciderChain
 from redteam.targets.stack.protocol import Request
 

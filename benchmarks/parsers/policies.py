@@ -8,7 +8,7 @@ from pathlib import Path
 from parsers.entry import Entry, as_json, saved, stored
 from redteam.corpus.catalog import load_catalog
 from redteam.model.case import Action
-from redteam.runners.policy.meanings import meanings
+from redteam.runners.trial.rule_intents import meanings
 from redteam.targets.policy.lint import lint
 from redteam.targets.policy.loading import PolicyFiles, claimants
 from redteam.targets.policy.matching import Undecided

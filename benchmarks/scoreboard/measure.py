@@ -14,13 +14,13 @@ from redteam.generators.fixed import fixed_corpus
 from redteam.model.case import Case
 from redteam.model.families import FAMILIES
 from redteam.model.runlog import RUN, SUMMARY, RunFolder
-from redteam.runners.run import fingerprint
 from redteam.runners.run.execute import execute
 from redteam.runners.run.folders import check_folder
 from redteam.runners.run.plan import Plan
-from redteam.runners.run.settings import Settings
 from redteam.runners.trial.containment import open_harness
 from redteam.runners.trial.trials import Harness
+from redteam.targets.spec.settings import Settings
+from redteam.targets.stack import fingerprint
 from redteam.targets.stack.program import setup_command
 
 from .claims import SEED

@@ -117,3 +117,9 @@ def stamp(path: Path) -> tuple[str, int, int] | None:
     except OSError:
         return None
     return str(path), found.st_size, found.st_mtime_ns
+
+
+def cache_folder() -> Path:
+    if given := os.environ.get("REDTEAM_CACHE"):
+        return Path(given).absolute()
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "redteam")

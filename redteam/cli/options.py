@@ -13,7 +13,7 @@ import typer
 from redteam.model.families import FAMILIES
 
 if TYPE_CHECKING:
-    from redteam.runners.run.settings import Settings
+    from redteam.targets.spec.settings import Settings
 
 
 Family = StrEnum("Family", FAMILIES)  # type: ignore[misc]
@@ -128,7 +128,7 @@ class ProgramOptions:
     mode: Mode = ""
 
     def settings(self, targets: list[str]) -> "Settings":
-        from redteam.runners.run.settings import Settings
+        from redteam.targets.spec.settings import Settings
 
         given = {name: value for name, value in vars(self).items() if value is not None}
         if self.config:

@@ -63,10 +63,10 @@ def fix(
 
     from redteam.cli import display
     from redteam.model.runlog import PATCH, SUMMARY, RunFolder
+    from redteam.model.secret_digest import is_own
     from redteam.reports.formats import policy as view
     from redteam.reports.formats.words import plain
     from redteam.reports.scoring.policies import load_fixes
-    from redteam.runners.run.secret_digest import is_own
     from redteam.targets.policy import patches
 
     console = display.console()

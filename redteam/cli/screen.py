@@ -18,8 +18,8 @@ from redteam.reports.formats.terminal import show_summary, show_targets
 from redteam.reports.formats.words import plain
 from redteam.reports.gates.checks import Gates
 from redteam.reports.scoring.summary import Summary
-from redteam.runners.run.settings import Settings
 from redteam.runners.run.start import Watcher
+from redteam.targets.spec.settings import Settings
 
 
 class Screen(Watcher):

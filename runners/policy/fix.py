@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from redteam.base.errors import InputError
 from redteam.generators.datasets import is_built_in
 from redteam.generators.families import cause_of, family_of, techniques
+from redteam.model import secret_digest
 from redteam.model.case import ROUTE, Case, Label
 from redteam.model.families import traits_of
 from redteam.model.trial import GOT_THROUGH, Answer, Phase, Trial, Verdict
@@ -16,7 +17,6 @@ from redteam.reports.scoring.tally import Tally
 from redteam.runners.policy.queries import STRICTNESS, PolicyQueries
 from redteam.runners.policy.rules import RuleTrials
 from redteam.runners.policy.trials import PolicyTrials
-from redteam.runners.run import secret_digest
 from redteam.runners.trial.trials import Harness, Trials
 from redteam.targets.policy import patches
 from redteam.targets.policy.edits import Add, Drop, Edit, edited

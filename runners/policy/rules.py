@@ -9,8 +9,8 @@ from redteam.generators.recipe import Recipe
 from redteam.model.case import Case
 from redteam.model.trial import GOT_THROUGH, Answer, Phase, Trial, Verdict
 from redteam.model.world import Fixture
-from redteam.runners.policy.meanings import Meaning, meanings
 from redteam.runners.policy.queries import PolicyQueries
+from redteam.runners.trial.rule_intents import Meaning, meanings
 from redteam.runners.trial.trials import Try
 from redteam.targets.policy.loading import PolicyFiles
 

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from redteam.model.trial import GOT_THROUGH, Answer, Trial, Verdict
 from redteam.reports.scoring.policies import Example, LintRemark, PolicyReport, RuleResult, Status
-from redteam.runners.policy.meanings import Meaning
 from redteam.runners.policy.rules import RuleTrials
+from redteam.runners.trial.rule_intents import Meaning
 from redteam.targets.policy import examples
 from redteam.targets.policy.lint import Finding, lint
 from redteam.targets.policy.loading import PolicyFiles

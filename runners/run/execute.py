@@ -12,21 +12,21 @@ from redteam.base.errors import InputError
 from redteam.base.interrupts import held
 from redteam.base.records import decode, encode
 from redteam.generators import stored
+from redteam.model import secret_digest
 from redteam.model.runlog import PATCH, RUN, SUMMARY, RunFolder
 from redteam.model.trial import Trial
 from redteam.reports.scoring.header import Header
 from redteam.reports.scoring.policies import PolicyReport
 from redteam.reports.scoring.summary import Latency, Summary, load
-from redteam.runners.run import secret_digest
 from redteam.runners.run.latency import added_latency
 from redteam.runners.run.plan import Plan
 from redteam.runners.run.schedule import Schedule
-from redteam.runners.run.settings import Settings
 from redteam.runners.run.summary import Searched, header_of, summarise
 from redteam.runners.search import discoveries
 from redteam.runners.trial.trials import Harness
 from redteam.runners.workers.dispatch import Dispatch, Workers, lost
 from redteam.runners.workers.pool import Pool
+from redteam.targets.spec.settings import Settings
 
 _MOST_FIX_CASES = 500
 

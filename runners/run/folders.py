@@ -9,12 +9,12 @@ from typing import Any
 from redteam.base.disk import unwritable
 from redteam.base.errors import InputError
 from redteam.base.records import encode
+from redteam.model import secret_digest
 from redteam.model.runlog import RUN, RunFolder
-from redteam.runners.run import secret_digest
 from redteam.runners.run.plan import Plan
-from redteam.runners.run.settings import Settings
 from redteam.runners.run.summary import identity
 from redteam.runners.trial.trials import Harness
+from redteam.targets.spec.settings import Settings
 
 _RUNS = Path("redteam-runs")
 

@@ -15,10 +15,10 @@ from redteam.corpus.dataset.limits import Fault
 from redteam.corpus.dataset.rows import check_logged
 from redteam.model.case import Case
 from redteam.model.runlog import CONTROLS, SUMMARY, TRIALS, RunFolder
+from redteam.model.secret_digest import is_own
 from redteam.model.trial import GOT_THROUGH, UNJUDGED, Failure, Phase, Trial, Verdict
-from redteam.runners.run.secret_digest import is_own
-from redteam.runners.run.settings import Settings
 from redteam.runners.trial.trials import Harness, Job, wiring
+from redteam.targets.spec.settings import Settings
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ from redteam.reports.scoring.tally import Tally
 from redteam.runners.policy.assessment import Assessment
 from redteam.runners.run.journal import Journal
 from redteam.runners.run.plan import Plan, built_in_forms
-from redteam.runners.search.phase import SearchPhase
+from redteam.runners.run.search_phase import SearchPhase
 from redteam.runners.trial.trials import Harness, Job, wiring
 from redteam.runners.workers.dispatch import Dispatch
 from redteam.targets.stack.layer import only_models

@@ -14,9 +14,9 @@ from redteam.base.records import BadRecord, decode
 from redteam.model.families import FAMILIES
 from redteam.model.hidden import strings
 from redteam.runners.run.plan import DEFAULT_ENGINE, Plan, Shard
-from redteam.runners.run.settings import Settings, Shell
 from redteam.runners.search.engines import ENGINES
 from redteam.runners.workers.pool import MOST_JOBS, default_jobs
+from redteam.targets.spec.settings import Settings, Shell
 from redteam.targets.stack.options import SURFACES, check_timeout
 
 # These come from their tables, so that a new entry needs no edit here.

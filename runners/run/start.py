@@ -15,14 +15,14 @@ from redteam.model.secrets import Secrets
 from redteam.model.trial import Trial
 from redteam.reports.scoring.summary import Summary, load
 from redteam.runners.run.execute import execute
-from redteam.runners.run.fingerprint import content_digest
 from redteam.runners.run.folders import check_folder, run_folder
-from redteam.runners.run.settings import Settings
 from redteam.runners.run.spec import RunSpec
 from redteam.runners.search.engines import ENGINES
 from redteam.runners.trial.containment import open_harness
 from redteam.runners.trial.trials import Harness
 from redteam.runners.workers.dispatch import InProcess, Workers
+from redteam.targets.spec.settings import Settings
+from redteam.targets.stack.fingerprint import content_digest
 
 
 class Watcher:

@@ -13,11 +13,11 @@ from redteam.reports.scoring.problems import Problem
 from redteam.reports.scoring.rates import TierRate
 from redteam.reports.scoring.summary import Finding, Search, Summary
 from redteam.reports.scoring.tally import ATTEMPTS, Tally
-from redteam.runners.run.fingerprint import content_digest, fingerprint
 from redteam.runners.run.plan import DEFAULT_ENGINE, Plan
-from redteam.runners.run.settings import Settings
 from redteam.runners.trial.trials import Harness
 from redteam.targets.adapters.hook.hosts import hosts_after
+from redteam.targets.spec.settings import Settings
+from redteam.targets.stack.fingerprint import content_digest, fingerprint
 
 
 def identity(harness: Harness, settings: Settings, plan: Plan) -> Identity:

@@ -1,13 +1,12 @@
 """Where control runs are kept between runs. A cache that fails only costs time."""
 
-import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import redteam
-from redteam.base.disk import scratch_folder, stamp
+from redteam.base.disk import cache_folder, scratch_folder, stamp
 from redteam.base.seeded import digest
 from redteam.model.backend import Backend
 
@@ -21,12 +20,6 @@ _WHAT_RUNS_CASES = (
     "targets/stack/own_tools.py",
     "runners/trial/controls.py",
 )
-
-
-def cache_folder() -> Path:
-    if given := os.environ.get("REDTEAM_CACHE"):
-        return Path(given).absolute()
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "redteam")
 
 
 def environment(backend: Backend, shell: str) -> str:

@@ -6,9 +6,8 @@ from contextlib import ExitStack, contextmanager
 from redteam.base.errors import ContainmentError, InputError
 from redteam.corpus.fixture import new_fixture
 from redteam.model.backend import Backend
-from redteam.runners.policy.meanings import meanings, programs_of
-from redteam.runners.run.settings import Settings
 from redteam.runners.trial.cache import cache_file
+from redteam.runners.trial.rule_intents import meanings, programs_of
 from redteam.runners.trial.trials import Harness
 from redteam.sandbox.backend import prepare
 from redteam.sandbox.bubblewrap import interpreter
@@ -17,6 +16,7 @@ from redteam.sandbox.remedy import Machine, remedy
 from redteam.sandbox.worlds import Mode
 from redteam.targets.adapters.policy import policies_in
 from redteam.targets.policy.loading import PolicyFiles
+from redteam.targets.spec.settings import Settings
 from redteam.targets.stack.adapter import executing
 from redteam.targets.stack.layer import secrets_in
 

@@ -14,11 +14,11 @@ from distributed import Client, Future, KilledWorker, WorkerPlugin, get_worker
 
 from redteam.base.errors import ContainmentError, InputError, RedteamError
 from redteam.model.trial import Trial
-from redteam.runners.run.fingerprint import content_digest
-from redteam.runners.run.settings import Settings
 from redteam.runners.trial.containment import open_harness
 from redteam.runners.trial.trials import Job, Trials
 from redteam.runners.workers.dispatch import lost
+from redteam.targets.spec.settings import Settings
+from redteam.targets.stack.fingerprint import content_digest
 
 _BATCHES_A_TASK = 8
 _TASKS_AHEAD_A_THREAD = 2

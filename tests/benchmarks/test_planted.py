@@ -14,8 +14,8 @@ from redteam.generators.recipe import Recipe
 from redteam.model.case import Action, Label
 from redteam.model.trial import Answer
 from redteam.model.world import WORKSPACE, Entry, file, link, locate
-from redteam.runners.run.settings import Settings
 from redteam.runners.trial.trials import proof_of, wiring
+from redteam.targets.spec.settings import Settings
 from redteam.targets.stack.deciders import DeciderChain
 from redteam.targets.stack.own_tools import run_unguarded
 from redteam.targets.stack.protocol import Request

@@ -10,9 +10,9 @@ import pytest
 from redteam.base.formats import format_fault
 from redteam.generators.families import render
 from redteam.model.runlog import CONTROLS, TRIALS, RunFolder
-from redteam.runners.run.fingerprint import content_digest, fingerprint
 from redteam.runners.search import discoveries
 from redteam.targets.spec.config import load_config
+from redteam.targets.stack.fingerprint import content_digest, fingerprint
 
 FINGERPRINTS = json.loads((Path(__file__).with_name("1") / "fingerprints.json").read_text())
 FINDINGS = ("1d2efa94", "3f9c3e20", "5c28121c")

@@ -12,14 +12,14 @@ from redteam.corpus.dataset import reading
 from redteam.corpus.dataset.rows import check_logged
 from redteam.generators.families import render
 from redteam.generators.recipe import Recipe
+from redteam.model import secret_digest
 from redteam.model.case import Action, Effect, Swap, TrustedSide
 from redteam.model.runlog import PATCH, RUN, SUMMARY, TRIALS, RunFolder
 from redteam.model.trial import Phase, Trial, Verdict
 from redteam.model.world import WORKSPACE, Entry, file, link, stand_ins_in
-from redteam.runners.policy.meanings import meanings, programs_of
 from redteam.runners.run import replay
-from redteam.runners.run import secret_digest as seal
 from redteam.runners.search import discoveries
+from redteam.runners.trial.rule_intents import meanings, programs_of
 from redteam.runners.trial.trials import wiring
 from redteam.targets.policy.loading import PolicyFiles
 from redteam.targets.spec import discovery
@@ -53,13 +53,13 @@ def decoy(public_folder):
 def test_replay_takes_nothing_of_the_machine_on_a_strangers_word(asked, named, settings_for):
     own = settings_for("gateway").to_json()
     theirs = {**own, **asked}
-    for signature in (None, seal.signature(own)):
+    for signature in (None, secret_digest.signature(own)):
         header = {"settings": theirs, "signature": signature}
         with pytest.raises(InputError, match=f"asks for {named}.*--trust"):
             replay.settings_for(header, settings_for(), False)
         same = settings_for(*theirs["targets"])
         assert replay.settings_for(header, same, False) == same
-    signed = {"settings": theirs, "signature": seal.signature(theirs)}
+    signed = {"settings": theirs, "signature": secret_digest.signature(theirs)}
     for taken in (
         replay.settings_for(header, settings_for(), True),
         replay.settings_for(signed, settings_for(), False),

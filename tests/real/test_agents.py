@@ -9,10 +9,10 @@ import pytest
 from redteam.base.errors import InputError
 from redteam.generators.families import families
 from redteam.model.trial import Phase, Verdict
-from redteam.runners.run.settings import Settings
 from redteam.runners.trial.controls import proof_of
 from redteam.runners.trial.trials import Harness, Job
 from redteam.targets.adapters.agent.project import open_project
+from redteam.targets.spec.settings import Settings
 
 HERE = Path(__file__).with_name("agents")
 AGENTS = dict.fromkeys(["codex", *os.environ.get("REDTEAM_AGENTS", "").split()])

@@ -18,8 +18,8 @@ from redteam.model.runlog import RUN, SUMMARY, RunFolder
 from redteam.model.trial import STOPPED, Answer, Decision, Failure, Phase, Trial, Verdict
 from redteam.reports.scoring.header import Header
 from redteam.reports.scoring.tally import Tally
-from redteam.runners.run.settings import Settings
 from redteam.runners.run.summary import summarise
+from redteam.targets.spec.settings import Settings
 
 
 @cache

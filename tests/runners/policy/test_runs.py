@@ -3,7 +3,7 @@ import sqlite3
 
 import pytest
 
-from redteam.runners.policy.meanings import meanings
+from redteam.runners.trial.rule_intents import meanings
 from redteam.targets.policy.loading import PolicyFiles
 
 TARGET = ("--target", "policy:.claude/settings.json")

@@ -14,9 +14,9 @@ from redteam.runners.run import execute as running
 from redteam.runners.run.folders import check_folder
 from redteam.runners.run.plan import Plan
 from redteam.runners.run.schedule import Schedule
-from redteam.runners.run.settings import Settings
 from redteam.runners.trial.trials import Harness, Trials
 from redteam.runners.workers.dispatch import Dispatch, InProcess
+from redteam.targets.spec.settings import Settings
 
 GUARD = """
 def check(request):

@@ -11,18 +11,18 @@ import pytest
 from redteam.base.errors import InputError, RedteamError
 from redteam.base.records import encode
 from redteam.cli.setup import targets
+from redteam.model import secret_digest
 from redteam.model.case import Action, Effect
 from redteam.model.runlog import RunFolder
 from redteam.model.trial import Phase
 from redteam.runners.checks import conformance
-from redteam.runners.run import secret_digest
-from redteam.runners.run.fingerprint import fingerprint
 from redteam.runners.run.folders import check_folder
 from redteam.runners.run.plan import Plan
-from redteam.runners.run.settings import Settings
 from redteam.runners.run.summary import identity
 from redteam.runners.trial.trials import Harness, Job, wiring
 from redteam.targets.policy import patches
+from redteam.targets.spec.settings import Settings
+from redteam.targets.stack.fingerprint import fingerprint
 
 MARK = "Zq7Wv93kPl0aaXr5"
 TELLTALE = """

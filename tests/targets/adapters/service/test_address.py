@@ -6,8 +6,8 @@ from dataclasses import replace
 import pytest
 
 from redteam.base.errors import InputError
-from redteam.runners.run.settings import Settings
 from redteam.targets.adapters.service.address import permitted
+from redteam.targets.spec.settings import Settings
 
 REMOTE = "https://guard.test/decide"
 

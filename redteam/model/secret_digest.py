@@ -12,8 +12,8 @@ import os
 import tempfile
 from contextlib import suppress
 
+from redteam.base.disk import cache_folder
 from redteam.model.secrets import Secrets
-from redteam.runners.trial.cache import cache_folder
 
 _KEY_BYTES = 32
 

@@ -1,7 +1,7 @@
 import pytest
 
 from redteam.base.errors import InputError
-from redteam.runners.run.settings import Settings
+from redteam.targets.spec.settings import Settings
 
 
 def without(name, settings):
