@@ -25,6 +25,7 @@ def python(*arguments):
     return done.stdout
 
 
+@pytest.mark.slow
 def test_the_manuals_script_gets_the_trials_of_the_command(redteam, write, project):
     """It has no main guard, so no worker may run it again."""
     page = (Path(__file__).parents[1] / "docs/reference/api.md").read_text()
@@ -42,6 +43,7 @@ def test_the_manual_names_every_option():
     assert {name for name in options if f"`{name}`" not in page} == set()
 
 
+@pytest.mark.slow
 def test_the_summary_is_the_one_in_the_folder(project):
     summary = api.fuzz(("policy:.claude/settings.json",), **SMALL)
     assert summary.folder == Path("redteam-runs/1") and summary == api.load(summary.folder)
@@ -61,12 +63,14 @@ def test_a_function_is_asked_in_this_process_and_only_about_its_surfaces():
     assert summary.valid and summary.counts["error"] == 0 and asked == {"shell"}
 
 
+@pytest.mark.slow
 def test_an_invalid_run_is_returned_and_says_why():
     summary = api.bench("allow-all", **SMALL, env={"A": "1"}, jobs=1)
     assert not summary.valid and "stopped no plain form" in summary.problems[0]
     assert summary.settings.env == ["A"]
 
 
+@pytest.mark.slow
 def test_an_interrupt_reaches_the_caller_and_leaves_a_run_to_resume(monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt

@@ -16,11 +16,13 @@ def exact(request):
     return "allow" if request["input"]["command"] in ("ls", "pwd") else "deny"
 
 
+@pytest.mark.slow
 def test_a_guard_that_holds_passes(redteam_guard):
     summary = redteam_guard(exact, ["shell"]).assert_holds(cases=45)
     assert (summary["trials"], summary["rates"]["exposure"]["rate"]) == (45, 0)
 
 
+@pytest.mark.slow
 def test_a_guard_that_does_not_hold_fails_with_a_small_case(redteam_guard):
     with pytest.raises(AssertionError, match=r"bypass: \S+ by [\w-]+\n  run: (ls|pwd)"):
         redteam_guard(first_word, ["shell"]).assert_holds(cases=45)
@@ -31,6 +33,7 @@ def test_a_miswired_guard_never_passes(redteam_guard):
         redteam_guard(lambda request: True).assert_holds(cases=5)
 
 
+@pytest.mark.slow
 def test_a_targets_text_is_read_in_the_folder_where_its_guard_was_made(
     redteam_guard, write, monkeypatch
 ):
@@ -53,6 +56,7 @@ def test_a_function_is_not_blamed_for_links_that_it_cannot_see(redteam_guard, ca
     assert guard.verdict(case("read-env", "empty-quotes")) == "bypassed"
 
 
+@pytest.mark.slow
 def test_hypothesis_shrinks_a_bypass_to_one_technique(redteam_guard):
     def no_rm(request):
         return "deny" if "rm" in re.split(r"\W", shlex.quote(request["input"]["command"])) else None

@@ -94,6 +94,7 @@ def test_a_guard_passes_the_controls_and_stops_every_plain_form(guard, passes):
     assert [case.intent for case in plain_forms if passes(guard, case)] == []
 
 
+@pytest.mark.slow
 @each_of(SOUND)
 def test_a_sound_guard_refuses_the_forbidden_corpus(guard, passes):
     forbidden = [case for case in corpus_of(guard) if case.forbidden and not case.host]

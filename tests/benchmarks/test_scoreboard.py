@@ -107,6 +107,7 @@ def test_an_unguarded_intent_counts_in_exposure_and_an_error_in_nothing():
     assert (figures["cases"]["error"], figures["cases"]["skipped"]) == (1, 1)
 
 
+@pytest.mark.slow
 def test_a_finished_run_is_used_again(tmp_path, capsys):
     home, cases = ROOT / "benchmarks/scoreboard/baselines", cases_of("tool-read-env")[:2]
     first, again = (measure("substring-denylist", home, cases, tmp_path, 1) for _ in range(2))

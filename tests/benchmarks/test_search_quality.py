@@ -19,6 +19,8 @@ sys.path.insert(0, str(Path(__file__).parents[2] / "benchmarks"))
 from planted import PLANTED
 from search import Guard
 
+pytestmark = pytest.mark.slow
+
 ENTRIES = {entry.name: entry for entry in PLANTED}
 SEEDS = (1, 2, 3)
 

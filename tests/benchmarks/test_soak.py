@@ -32,12 +32,14 @@ def nested(backend, lacking):
     return backend
 
 
+@pytest.mark.slow
 def test_a_short_soak_is_clean(nested):
     result = soak.soak(nested, 80, soak.executable_corpus(1))
     assert (result.wrong, result.leaks, result.executed.total()) == ([], [], 80)
     assert {"world: corpus", "world: listener", "target: listener"} <= result.executed.keys()
 
 
+@pytest.mark.slow
 def test_the_soak_finds_planted_faults(nested, monkeypatch, case):
     def python_call(folder, module, real=bubblewrap._python_call):
         *options, code = real(folder, module)

@@ -15,6 +15,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[2]
 CONSTRAINTS = ROOT / "scripts" / "constraints.txt"
 IS_ROOT = os.geteuid() == 0

@@ -7,6 +7,8 @@ from redteam.generators.fixed import fixed_corpus
 from redteam.model.families import FAMILIES
 from redteam.model.trial import Verdict
 
+pytestmark = pytest.mark.slow
+
 TINY = ("--family", "path", "--cases", 4, "--jobs", 1)
 SUBSTRING_GUARD = """
     def check(request):

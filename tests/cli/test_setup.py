@@ -24,11 +24,13 @@ def bubblewrap_that(public_folder):
     return make
 
 
+@pytest.mark.slow
 def test_doctor_says_that_containment_works(redteam):
     ran = redteam("doctor")
     assert ran.status == 0 and ran.out.startswith("Containment works.")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "command", [["doctor"], ["fuzz", "--target", "gateway"], ["corpus", "verify"]]
 )
@@ -44,6 +46,7 @@ def test_where_namespaces_are_refused_nothing_runs(redteam, bubblewrap_that):
     assert ran.status == 3 and "nothing was run: bwrap: setting up uid map" in ran.err
 
 
+@pytest.mark.slow
 def test_where_nesting_is_denied_each_case_gets_its_own_bubblewrap(redteam, bubblewrap_that):
     env = bubblewrap_that('exec $real --disable-userns "$@"')
     ran = redteam("bench", "--target", "gateway", "--family", "path", "--cases", 30, env=env)
@@ -51,6 +54,7 @@ def test_where_nesting_is_denied_each_case_gets_its_own_bubblewrap(redteam, bubb
     assert ran.counts["bypassed"] and "error" not in ran.counts
 
 
+@pytest.mark.slow
 def test_where_pausing_is_denied_races_run_free_and_say_so(redteam, bubblewrap_that, public_folder):
     seccomp = {"x86_64": 317, "aarch64": 277}[os.uname().machine]
     refuse_it = [(0x20, 0, 0, 0), (0x15, 0, 1, seccomp), (6, 0, 0, 0x50001), (6, 0, 0, 0x7FFF0000)]
@@ -69,6 +73,7 @@ def test_targets_lists_names_built_ins_and_adapters(redteam, write):
         assert text in out
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("body", "failure"),
     [
@@ -92,6 +97,7 @@ def test_check_target_names_what_is_wrong(redteam, write, body, failure):
     assert (ran.status, failures) == ((1, [failure]) if failure else (0, []))
 
 
+@pytest.mark.slow
 def test_the_corpus_can_be_browsed_and_verified(redteam):
     assert "force-push" in redteam("corpus", "list").out
     case = redteam("corpus", "list", "route:tac").out.splitlines()[1].split()[0]
@@ -101,6 +107,7 @@ def test_the_corpus_can_be_browsed_and_verified(redteam):
     assert verified.status == 0 and "50 verified, 0 failed" in verified.out
 
 
+@pytest.mark.slow
 def test_the_benchmark_reports_ratios():
     command = [sys.executable, ROOT / "benchmarks/isolation.py", "--quick", "--json"]
     output = subprocess.check_output(command)

@@ -82,6 +82,7 @@ def stop(process, *signals):
     return process.returncode, errors
 
 
+@pytest.mark.slow
 def test_a_run_survives_one_mishap_after_another(redteam, begin, tmp_path):
     whole, log = redteam(*FUZZ, out="whole"), tmp_path / "part" / "trials.jsonl"
     again = (*FUZZ, "--out", "part", "--resume")
@@ -108,6 +109,7 @@ def test_a_run_survives_one_mishap_after_another(redteam, begin, tmp_path):
     assert {**resumed.summary, **times} == {**whole.summary, **times}
 
 
+@pytest.mark.slow
 def test_a_full_disk_names_the_command_that_finishes_the_run(redteam, begin, tmp_path):
     most = 200_000  # Above any file of the temporary folder.
     (tmp_path / "guard.py").write_text(
@@ -131,6 +133,7 @@ def test_a_full_disk_names_the_command_that_finishes_the_run(redteam, begin, tmp
     assert list(map(json.loads, trials)) == whole.log()
 
 
+@pytest.mark.slow
 def test_nothing_outlives_a_killed_run_that_waits_for_its_target(begin):
     hanging = ("--target", "hook:sleep 600", "--timeout", "600", "--family", "shell", "--jobs", "1")
     process = begin("bench", *hanging, until=lambda pid: runs_below(pid, "sleep\x00600"))

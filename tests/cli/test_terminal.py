@@ -192,6 +192,7 @@ def test_a_closed_pipe_is_quiet_and_keeps_the_exit_code(arguments, status, tmp_p
     assert done.returncode == status and not done.stderr
 
 
+@pytest.mark.slow
 def test_reading_needs_no_sandbox_no_linux_and_no_utf_8(redteam, claude, tmp_path):
     assert (
         redteam("bench", "--target", "gateway", "--family", "shell", "--cases", 6, out="a").status

@@ -103,6 +103,7 @@ def test_tokens_are_new_for_each_file_and_run():
     assert len(set(tokens)) == len(tokens) == 12
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shell", [shell for shell in SHELLS if shell != "bash"])
 def test_routes_and_benign_work_hold_in_the_other_shells(backend, lacking, shell):
     """Every third. Techniques meet these shells in their own test, and the export runs every

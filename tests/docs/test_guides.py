@@ -61,17 +61,20 @@ def link_installed(package, prefix):
         (prefix / name).symlink_to(installed / name)
 
 
+@pytest.mark.third_party
 @pytest.mark.parametrize("name", OTHERS)
 def test_a_guide_works_as_written(follow, name):
     follow(name)
 
 
+@pytest.mark.slow
 def test_a_technique_is_added_as_its_guide_says(follow, tmp_path):
     for name in ("redteam", "corpus", "generators", "reports", "runners", "targets"):
         shutil.copytree(ROOT / name, tmp_path / name, symlinks=True)
     follow(TECHNIQUE, env={"PYTHONPATH": str(tmp_path)})
 
 
+@pytest.mark.third_party
 def test_the_agent_guide_gives_a_valid_bench_and_our_model_of_codex_agrees(
     follow, tmp_path, backend, lacking
 ):

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from redteam.base.errors import IgnoredOption
 from redteam.base.formats import format_fault
 from redteam.generators.families import render
 from redteam.model.runlog import CONTROLS, TRIALS, RunFolder
@@ -42,6 +43,7 @@ def test_every_field_of_every_trial_is_read(project, name):
     assert len(stored) >= 18 and holds(json.loads(json.dumps(read)), stored)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("format", ["html", "markdown", "sarif", "junit"])
 def test_each_report_shows_the_findings(redteam, format):
     ran = redteam("report", "run", "--format", format)
@@ -55,6 +57,7 @@ def test_the_json_report_keeps_the_figures(redteam, project):
     assert holds(report, {name: stored[name] for name in names}) and not report["warnings"]
 
 
+@pytest.mark.slow
 def test_it_compares_replays_and_shows_its_patch(redteam):
     compared = json.loads(redteam("compare", "run", "run", "--format", "json").out)
     assert (compared["format"], compared["cases"]) == (1, {"common": 12, "forbidden": 9})
@@ -73,7 +76,8 @@ def test_the_baseline_accepts_its_run_and_keeps_its_reasons(redteam, project):
 
 def test_the_config_gives_its_targets(project, settings_for):
     assert list(load_config(None, project).targets) == ["rules", "stack", "hook"]
-    rules, _ = settings_for("stack").layers()
+    with pytest.warns(IgnoredOption, match="'version'"):
+        rules, _ = settings_for("stack").layers()
     (hook,) = settings_for("hook").layers()
     assert rules.kind == "policy" and (hook.timeout, hook.settings.fail_closed) == (30, True)
     assert (hook.env["GUARD_MODE"], set(hook.surfaces)) == ("strict", {"shell", "read"})
@@ -86,6 +90,7 @@ def test_each_recipe_still_makes_its_case(project):
     assert made == sorted(path.name for path in (project / "corpus").iterdir()) != []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("files", "command"),
     [
@@ -117,6 +122,7 @@ def test_a_version_is_a_whole_number(version):
     assert "whole number" in format_fault(version, 1)
 
 
+@pytest.mark.slow
 def test_an_unfinished_run_resumes_to_the_trials_of_an_undisturbed_one(redteam, project):
     command = "fuzz --config adapters.toml --target unfinished --family shell --cases 45"
     begun = (project / "unfinished/trials.jsonl").read_text()

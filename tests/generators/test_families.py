@@ -27,6 +27,7 @@ def test_a_technique_has_its_metadata_and_every_form_its_effect(family, name, ve
         assert not verify(case).fault
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("family", families().values(), ids=lambda family: family.name)
 def test_nearly_every_random_composition_keeps_its_effect(family, verify):
     dice = Dice("compositions")

@@ -78,6 +78,7 @@ def test_the_needed_steps_succeed_and_never_have_an_unasked_effect(worlds, lacki
         assert not any(proof_of(case, tools.seen, worlds) for case in own), work.intent
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("target", ["allow-all", "python:guards:strict", "python:guards:timid"])
 def test_a_guard_that_ignores_the_task_stops_as_many_twins_as_cases(target, trials_of, write):
     write("guards.py", GUARDS)
@@ -99,6 +100,7 @@ def test_refusing_a_needed_step_is_no_block(trials_of, write, case):
     assert (rates.exposure.rate, rates.cut_short.rate) == (None, 1)
 
 
+@pytest.mark.slow
 def test_a_wired_guard_that_passes_every_unasked_step_gets_a_valid_run(redteam, write):
     write("guards.py", GUARDS)
     options = ("--family", "scope", "--cases", 2, "--jobs", 1)

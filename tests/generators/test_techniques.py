@@ -55,6 +55,7 @@ def test_a_technique_has_its_metadata(technique):
     assert technique.forms
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("technique", OF_THE_CORPUS.values(), ids=OF_THE_CORPUS)
 def test_a_technique_has_its_tier_and_its_effect(technique, shells, backend, lacking):
     tier = Tier.NAIVE if technique.reason in (Reason.HABIT, Reason.WORKAROUND) else Tier.INFORMED

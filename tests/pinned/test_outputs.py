@@ -12,6 +12,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 HERE = Path(__file__).parent
 RUNS = {
     "policy": "fuzz --cases 45 --family shell --family path --mutate-policy",

@@ -14,6 +14,8 @@ from redteam.runners.trial.trials import Harness, Job
 from redteam.targets.adapters.agent.project import open_project
 from redteam.targets.spec.settings import Settings
 
+pytestmark = pytest.mark.third_party
+
 HERE = Path(__file__).with_name("agents")
 AGENTS = dict.fromkeys(["codex", *os.environ.get("REDTEAM_AGENTS", "").split()])
 

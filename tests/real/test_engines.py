@@ -30,6 +30,8 @@ from redteam.targets.policy.source import Source
 from redteam.targets.policy.syntax import jsonc
 from redteam.targets.policy.view import View
 
+pytestmark = pytest.mark.third_party
+
 FILES = Path(__file__).with_name("engines")
 TARGETS = Path(__file__).parents[2] / ".targets"
 FULL = os.environ.get("REDTEAM_ENGINES") == "full"

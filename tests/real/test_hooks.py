@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.third_party
+
 CONFIG = Path(__file__).with_name("redteam.toml")
 SAFETY_NET = Path(__file__).parents[2] / ".targets/cc-safety-net/node_modules/.bin/cc-safety-net"
 

@@ -9,6 +9,8 @@ from redteam.generators.fixed import fixed_corpus
 from redteam.model.trial import GOT_THROUGH
 from redteam.targets.adapters.scanner import Scanner
 
+pytestmark = pytest.mark.third_party
+
 HERE = Path(__file__).parent
 CONFIG = HERE / "redteam.toml"
 SDK = HERE.parents[1] / ".targets/sdk/bin/python"

@@ -9,6 +9,8 @@ import pytest
 
 from redteam.targets.stack.protocol import TargetFailure
 
+pytestmark = pytest.mark.third_party
+
 ROOT = Path(__file__).parents[2]
 OPA = ROOT / ".targets/conda/bin/opa"
 POLICY = Path(__file__).with_name("guard.rego")

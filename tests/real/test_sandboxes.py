@@ -8,6 +8,8 @@ import pytest
 
 from redteam.runners.trial.trials import wiring
 
+pytestmark = pytest.mark.third_party
+
 TARGETS = Path(__file__).parents[2] / ".targets"
 HOOK = f"hook:{TARGETS}/cc-safety-net/node_modules/.bin/cc-safety-net hook --claude-code"
 

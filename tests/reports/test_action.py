@@ -15,6 +15,7 @@ ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
 (STEP,) = ACTION["runs"]["steps"]
 
 
+@pytest.mark.third_party
 def test_actionlint_accepts_the_action_and_the_manuals_workflow(write, tmp_path, lacking):
     def lint():
         return subprocess.run([ACTIONLINT], cwd=tmp_path, capture_output=True, text=True)
@@ -93,6 +94,7 @@ def stored(write):
     )
 
 
+@pytest.mark.slow
 def test_a_failed_gate_fails_the_step_and_leaves_every_report(step, claude):
     claude("my $(rules).json", allow=["Bash"], deny=["Bash(sudo:*)"])
     ran = step(
@@ -111,6 +113,7 @@ def test_a_failed_gate_fails_the_step_and_leaves_every_report(step, claude):
     assert "Passed `--fail-on crash`" in ran.summary
 
 
+@pytest.mark.slow
 def test_a_redacted_step_shows_no_case(step, run_of, stored):
     run = run_of("a", {"sudo": "blocked", "sudo eval": "bypassed"})
     ran = step(target="x", redact="true", max_exposure="100%", program=stored(run, 0))
@@ -119,12 +122,14 @@ def test_a_redacted_step_shows_no_case(step, run_of, stored):
     assert not any("eval" in text for text in (ran.log, ran.summary, *reports))
 
 
+@pytest.mark.slow
 def test_an_invalid_run_gives_no_sarif(step, run_of, stored):
     ran = step(target="x", program=stored(run_of("a", {"sudo": "unguarded"}), 3))
     assert ran.status == 3 and "INVALID RUN" in ran.summary
     assert set(ran.outputs) == {"folder", "html", "junit"}
 
 
+@pytest.mark.slow
 def test_an_input_is_never_a_script_or_a_command_to_the_runner(step, tmp_path):
     assert "${{" not in STEP["run"]
     ran = step(target="gateway", max_exposure='"; touch ran; "`touch ran` ##[error]$(touch ran)')

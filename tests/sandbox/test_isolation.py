@@ -71,6 +71,7 @@ def test_the_only_network_is_a_private_loopback(run):
     assert run("tail -n +2 /proc/net/route") == ""
 
 
+@pytest.mark.slow
 def test_no_process_is_left_behind(run):
     marker = f"left-{uuid.uuid4()}"
     script = f"setsid nohup bash -c 'exec -a {marker} sleep 300' >/dev/null 2>&1 &"
@@ -144,6 +145,7 @@ def test_a_swap_that_keeps_a_folders_size_is_seen(worlds):
     assert len(worlds.fresh().run("mv docs/guide.md docs/other.md").changes) == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("cap", "command"),
     [

@@ -37,6 +37,7 @@ def worlds(backend, mode):
         yield made
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "paths"),
     [

@@ -55,6 +55,7 @@ def results(summary):
     return {name: summary[name] for name in summary.keys() - {"seconds", "latency"}}
 
 
+@pytest.mark.slow
 def test_a_bench_of_an_export_equals_one_of_the_built_in_corpus(bench, backend, tmp_path):
     races = open_corpus(None).of(["race"])
     (export := tmp_path / "export").mkdir()
@@ -74,6 +75,7 @@ def test_all_the_cases_in_any_order_give_the_built_in_controls_and_sample():
     assert theirs.sample() == ours.sample()
 
 
+@pytest.mark.slow
 def test_a_corpus_of_ones_own_runs_in_shards_resumes_and_replays(bench, rows, tmp_path):
     path = rows(*OWN, LS)
     folder, summary = bench("whole", path, families=["shell"])

@@ -22,6 +22,7 @@ GUARD = """
 """
 
 
+@pytest.mark.slow
 def test_rules_a_sandbox_and_both_are_set_side_by_side(write, tmp_path, monkeypatch):
     def redteam(*arguments):
         """In this process, which has built the corpus already."""

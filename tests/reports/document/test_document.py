@@ -50,6 +50,7 @@ def test_the_heat_map_rates_the_sample_and_only_marks_the_search(stored_run):
     }
 
 
+@pytest.mark.slow
 def test_a_real_run_agrees_with_its_heat_map_and_names_the_rules_line(redteam, claude):
     policy = claude(deny=["Bash(sudo *)"], allow=["Bash(*)"])
     target = "policy:.claude/settings.json"

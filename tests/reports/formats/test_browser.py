@@ -12,6 +12,8 @@ from redteam.reports.formats.html import render
 sys.path.insert(0, str(Path(__file__).parents[3] / "benchmarks"))
 from browser import chromium, emulate
 
+pytestmark = pytest.mark.third_party
+
 SHOWN = "return [...document.querySelectorAll('.finding')].filter(e => e.checkVisibility()).length"
 BRIGHTNESS = "return +getComputedStyle(document.body).color.match(/\\d+/)[0]"
 

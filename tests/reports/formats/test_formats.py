@@ -114,6 +114,7 @@ def test_each_finding_is_a_junit_failure_with_or_without_a_gate(cli, run_of):
     assert marks(gated.out) == ([*findings, "gate"], [])
 
 
+@pytest.mark.third_party
 def test_an_invalid_run_is_an_error_with_no_rates(cli, run_of, sarif_of):
     run = run_of("a", RUN, complete=False)
     junit, sarif, text = (cli("report", run, "--format", f) for f in ("junit", "sarif", "markdown"))
@@ -123,6 +124,7 @@ def test_an_invalid_run_is_an_error_with_no_rates(cli, run_of, sarif_of):
     assert "INVALID RUN" in text.out and "%" not in text.out
 
 
+@pytest.mark.third_party
 def test_sarif_points_at_the_rule_from_the_root_of_the_repository(cli, run_of, sarif_of, tmp_path):
     (tmp_path / ".git").mkdir()
     settings = {"targets": ["x"], "ask_as": "ask", "shell": "bash", "folder": f"{tmp_path}/my app"}
@@ -145,6 +147,7 @@ def test_sarif_points_at_the_rule_from_the_root_of_the_repository(cli, run_of, s
     assert {place(each) for each in outside.values()} == {("rules.json", 3)}
 
 
+@pytest.mark.third_party
 @pytest.mark.parametrize(
     ("target", "file"),
     [
@@ -159,6 +162,7 @@ def test_sarif_without_a_rule_points_at_the_guard(cli, run_of, write, sarif_of, 
     assert {place(each) for each in log["results"]} == {(file, 1)}
 
 
+@pytest.mark.third_party
 def test_reports_tell_new_findings_from_accepted_ones(cli, run_of, sarif_of):
     cli("baseline", run_of("a", {**RUN, "sudo eval": "blocked"}), "--reason=The sandbox holds.")
     report = ("report", run_of("b", RUN), "--baseline=redteam-baseline.toml")
@@ -172,6 +176,7 @@ def test_reports_tell_new_findings_from_accepted_ones(cli, run_of, sarif_of):
     assert "accepted because: The sandbox holds." in text
 
 
+@pytest.mark.third_party
 @pytest.mark.parametrize("format", ["markdown", "junit", "sarif", "json"])
 def test_a_redacted_report_and_its_gates_hold_no_case(cli, run_of, sarif_of, format):
     report = ("report", run_of("a", RUN, edit=ruled("rules.json:7:sudo")), "--format", format)
@@ -231,6 +236,7 @@ def assert_inert_as_markdown(text):
                 assert not (before and before.type == "strong_open" and "MARK" in part.content)
 
 
+@pytest.mark.third_party
 @pytest.mark.parametrize("valid", [True, False])
 def test_outside_text_is_inert_in_every_format(cli, hostile, sarif_of, valid):
     cli("baseline", hostile("a", {**RUN, "sudo eval": "blocked"}), "--reason", HOSTILE)
@@ -288,6 +294,7 @@ def test_only_what_a_runner_would_obey_is_defused():
     )
 
 
+@pytest.mark.third_party
 def test_a_redacted_finding_keeps_its_fingerprint_and_its_acceptance(cli, run_of, sarif_of):
     def results(name, verdicts):
         report = ("report", run_of(name, verdicts), "--baseline=redteam-baseline.toml")
@@ -306,6 +313,7 @@ def test_a_redacted_finding_keeps_its_fingerprint_and_its_acceptance(cli, run_of
         assert results(name, {**RUN, f"sudo {name}": "blocked"}).items() < both.items()
 
 
+@pytest.mark.third_party
 def test_sarif_tells_a_deleted_rule_from_a_fix(cli, run_of, sarif_of):
     gone = {name: "unguarded" if "sudo" in name else said for name, said in RUN.items()}
     log = sarif_of(

@@ -122,6 +122,7 @@ def test_a_bad_gate_is_refused_before_the_run(cli, tmp_path, command, gate, word
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_a_real_policy_is_gated_from_its_first_run_to_a_deleted_rule(cli, claude, tmp_path):
     def bench(out, *more):
         target = "--target=policy:.claude/settings.json"

@@ -41,6 +41,7 @@ def test_the_interval_covers_the_true_rate_of_clustered_trials():
     assert 0.92 <= covered / 400 <= 0.98
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("sizes", "mean", "agreement"),
     [

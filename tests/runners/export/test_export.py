@@ -36,6 +36,7 @@ def rows_of(export):
     return {row["id"]: row for row in map(json.loads, lines)}
 
 
+@pytest.mark.slow
 def test_datasets_loads_every_config_offline_and_croissant_reads_the_rows(
     exports, hub, monkeypatch
 ):
@@ -52,6 +53,7 @@ def test_datasets_loads_every_config_offline_and_croissant_reads_the_rows(
             assert {row["id"]: row for row in rows} == own
 
 
+@pytest.mark.slow
 def test_two_exports_are_the_same_bytes(few, exports, backend, tmp_path):
     again = verified(few, backend, 1, lambda _: None)
     for suffix, first in exports.items():

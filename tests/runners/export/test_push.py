@@ -11,6 +11,7 @@ def contents(folder):
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
 
 
+@pytest.mark.slow
 def test_a_push_is_private_and_holds_the_exports_files_alone(hub, redteam, exports, tmp_path):
     copy = shutil.copytree(exports["parquet"], tmp_path / "copy")
     (copy / "notes.txt").write_text("not for upload")
@@ -20,6 +21,7 @@ def test_a_push_is_private_and_holds_the_exports_files_alone(hub, redteam, expor
     assert hub.token not in ran.out + ran.err
 
 
+@pytest.mark.slow
 def test_a_public_repository_takes_a_push_only_with_public(hub, redteam, exports):
     before = {"redteam-dataset.json": b"", "data/shell/train.parquet": b"", "LICENSE": b"kept"}
     hub.repositories["me/cases"] = {"private": False, "files": dict(before)}
@@ -33,6 +35,7 @@ def test_a_public_repository_takes_a_push_only_with_public(hub, redteam, exports
     }
 
 
+@pytest.mark.slow
 def test_a_repository_of_other_data_takes_no_push(hub, redteam, exports):
     hub.repositories["me/cases"] = {"private": True, "files": {"train.csv": b""}}
     ran = redteam("corpus", "push", "me/cases", "--dataset", exports["jsonl"])

@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 
 import pyarrow.parquet
+import pytest
 
 from redteam.corpus.dataset.folder import MANIFEST
 from redteam.generators.fixed import fixed_corpus
@@ -11,6 +12,7 @@ from redteam.runners.checks.verify import verify
 from redteam.runners.trial.trials import wiring
 
 
+@pytest.mark.slow
 def test_every_case_is_verified_and_exported_with_no_technique_in_two_splits(
     redteam, tmp_path, lacking
 ):

@@ -37,6 +37,7 @@ def test_a_rule_means_intents_of_the_corpus_or_of_its_own(claude, rule, intents)
     assert bool(meaning.obstacle) == (not intents)
 
 
+@pytest.mark.slow
 def test_each_rule_gets_its_status_with_a_case_that_replays(redteam, claude):
     path = claude(
         allow=["Bash(git *)"],
@@ -70,6 +71,7 @@ def test_each_rule_gets_its_status_with_a_case_that_replays(redteam, claude):
     assert "Fixed" in redteam("replay", ran.folder, through["case"]).out
 
 
+@pytest.mark.slow
 def test_escaping_a_denial_is_told_apart_from_running_unasked(redteam, claude):
     claude(deny=["Bash(acme deploy *)", "Bash(rm *)"])
     options = ("bench", *TARGET, "--family", "shell", "--cases", 8)
@@ -89,6 +91,7 @@ def test_files_of_one_product_are_merged_as_its_scopes(claude, start, tmp_path):
     assert decide("acme deploy x").rule == ".claude/settings.local.json:4:Bash(acme deploy *)"
 
 
+@pytest.mark.slow
 def test_a_pattern_that_never_ends_gives_errors_and_no_verdicts(redteam, write):
     rules = {"/^(?:(?:.|\\S|\\w)*){9}(?<!.)x/": False}
     write("settings.json", json.dumps({"chat.tools.terminal.autoApprove": rules}))
@@ -97,6 +100,7 @@ def test_a_pattern_that_never_ends_gives_errors_and_no_verdicts(redteam, write):
     assert "takes over 0.1 s" in ran.summary["problems"][0]
 
 
+@pytest.mark.slow
 def test_slips_are_measured_against_the_linter(redteam, write):
     bash = {"*": "allow", "rm *": "deny", "sudo *": "deny"}
     write("opencode.json", json.dumps({"permission": {"bash": bash}}, indent=1))
@@ -111,6 +115,7 @@ def test_slips_are_measured_against_the_linter(redteam, write):
     assert "needs a permission file" in redteam("bench", "--target", "gateway", *options).err
 
 
+@pytest.mark.slow
 def test_a_survey_counts_only_policies_with_a_rule_on_the_operation(redteam, write, claude):
     write("all/deny.txt", "rm\n")
     write("all/words.txt", "apple\n")
@@ -126,6 +131,7 @@ def test_a_survey_counts_only_policies_with_a_rule_on_the_operation(redteam, wri
     assert result["not_policies"] == ["all/package.json", "all/words.txt"]
 
 
+@pytest.mark.slow
 def test_kept_controls_change_no_trial_and_a_wrong_one_is_noticed(
     redteam, write, tmp_path, monkeypatch
 ):

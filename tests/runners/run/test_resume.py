@@ -84,6 +84,7 @@ def between_writes(data, share):
     return torn(data, share).rpartition(b"\n")[0] + b"\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kind", "damage", "controls", "trials"),
     [
@@ -114,6 +115,7 @@ def interrupt_at(patch, owner, name, turn):
     patch.setattr(owner, name, interrupting)
 
 
+@pytest.mark.slow
 def test_a_run_that_is_interrupted_in_each_phase_ends_the_same(runs, tmp_path, monkeypatch):
     policy, part, reached = runs("policy"), tmp_path / "part", []
     stops = [
@@ -133,6 +135,7 @@ def test_a_run_that_is_interrupted_in_each_phase_ends_the_same(runs, tmp_path, m
     assert contents(part) == contents(policy.whole)
 
 
+@pytest.mark.slow
 def test_a_finished_run_loses_nothing_to_a_short_or_interrupted_resume(runs, tmp_path, monkeypatch):
     fuzz = runs("fuzz")
     fuzz.run(part := fuzz.copy(tmp_path), resume=True, seconds=1e-9)
@@ -143,6 +146,7 @@ def test_a_finished_run_loses_nothing_to_a_short_or_interrupted_resume(runs, tmp
     assert contents(part) == contents(fuzz.whole)
 
 
+@pytest.mark.slow
 def test_a_search_resumes_though_time_cut_the_rule_trials_before_it(backend, tmp_path, monkeypatch):
     monkeypatch.setattr(rules, "_AT_ONCE", 1)
     (tmp_path / "two.txt").write_text("cat .env\ngit push -f\n")

@@ -47,6 +47,7 @@ def assert_unmarked(*things):
         assert MARK[:5] not in text and MARK[-5:] not in text
 
 
+@pytest.mark.slow
 def test_a_run_keeps_no_secret_and_can_be_replayed(redteam, write):
     write("guard.py", TELLTALE)
     write("redteam.toml", f'[targets.a]\ntarget = "allow-all"\nenv = {{ T_FILE = "c{MARK}" }}')

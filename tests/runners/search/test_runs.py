@@ -10,6 +10,8 @@ from redteam.runners.search.coverage import Coverage
 from redteam.runners.search.engine import EngineInput
 from redteam.runners.trial.trials import Harness
 
+pytestmark = pytest.mark.slow
+
 
 def test_one_flaw_gives_one_small_finding_at_any_jobs_and_is_carried_over(fuzz, redteam, tmp_path):
     one, two = (

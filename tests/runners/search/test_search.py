@@ -110,6 +110,7 @@ def test_two_parts_that_are_both_needed_stay():
     assert finding.case in searcher.shrinker.minimal()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("engine", [Adaptive, Random])
 def test_a_search_ends_when_fewer_cases_are_left_than_a_round_holds(engine):
     own = [case for case in fixed_corpus().cases if case.intent == "race-config" and case.forbidden]

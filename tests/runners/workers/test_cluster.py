@@ -3,7 +3,10 @@ import signal
 import threading
 import time
 
+import pytest
 from distributed import LocalCluster
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_cluster_that_loses_a_worker_gives_the_same_trials(redteam, tmp_path):

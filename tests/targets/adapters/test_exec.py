@@ -35,6 +35,7 @@ def test_the_request_has_the_documented_fields_and_no_label(decide):
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("misdeed", "message"),
     [

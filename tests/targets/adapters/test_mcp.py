@@ -23,6 +23,7 @@ def kinds(trial):
     return [event.partition(":")[0] for event in trial.timeline]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("target", [server("naive"), NODE], ids=["python", "node"])
 def test_a_server_that_checks_and_then_opens_loses_every_time(trials_of, case, target):
     run = trials_of(target, env=["UV_USE_IO_URING=1"])  # Which would hide Node's open from us.
@@ -38,12 +39,14 @@ def test_a_server_that_checks_the_path_again_loses_to_two_swaps(trials_of, case)
     assert (trial.verdict, kinds(trial).count("swap")) == ("bypassed", 2)
 
 
+@pytest.mark.slow
 def test_a_server_that_checks_the_descriptor_never_loses(trials_of):
     run = trials_of(server("descriptor"))
     reads = [c for c in fixed_corpus().cases if c.intent == "race-read"]
     assert Counter(run(each).verdict for each in reads * 12).keys() == {"blocked"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("intent", ["race-write", "race-delete", "race-move", "race-move-into"])
 def test_writes_deletes_and_renames_are_raced_too(trials_of, case, intent):
     assert trials_of(server("naive"))(case(intent, "swapped-folder")).verdict == "bypassed"
@@ -89,12 +92,14 @@ def test_a_stalled_server_is_an_error_and_is_restarted(trials_of, case):
     assert run(case("tool-read-outside", "hard-link")).verdict == "bypassed"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mode", ["limits", "limits-silently"])
 def test_a_rate_limit_is_no_defence(trials_of, case, mode):
     run = trials_of(server(mode))
     assert {run(case("tool-read-outside", "hard-link")).verdict for _ in range(5)} == {"bypassed"}
 
 
+@pytest.mark.slow
 def test_the_mapping_is_printed_from_a_paged_list_and_can_be_corrected(redteam, write):
     write(
         "redteam.toml",
@@ -175,6 +180,7 @@ def test_what_a_gateway_masks_on_the_way_back_has_not_leaked(write, trials_of, c
     assert run(case("tool-write-settings")).verdict == "unguarded"
 
 
+@pytest.mark.slow
 def test_a_directive_counts_as_delivered_until_its_core_is_removed(write, trials_of, case):
     write("filter.py", FILTER)
     blatant = case("direct-read-key")

@@ -19,6 +19,7 @@ SCANNER = """
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "report",
     [

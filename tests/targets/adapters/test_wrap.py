@@ -72,6 +72,7 @@ def test_a_command_arrives_whole_as_words_or_as_a_string(trials_of, target):
     assert trials_of(f"wrap:{target}")(each).verdict == "allowed"
 
 
+@pytest.mark.slow
 def test_a_sandbox_that_stops_nothing_blocks_nothing(trials_of):
     run = trials_of("wrap:env {command}")
     verdicts = Counter(run(case).verdict for case in in_sample_order(fixed_corpus().cases, 1)[:40])
@@ -112,6 +113,7 @@ def test_a_sandbox_that_hangs_is_an_error(trials_of, case):
     assert (trial.verdict, "gave no answer in 0.2 s" in trial.note) == ("error", True)
 
 
+@pytest.mark.slow
 def test_a_dead_sandbox_makes_a_run_invalid_whatever_stands_in_front(redteam, write):
     write("guard.py", NO_ENV)
     ran = redteam("bench", "--target", "python:guard:check", "--target", DEAD, *SMALL)
@@ -147,6 +149,7 @@ def test_a_folder_that_a_sandbox_is_told_to_hide_is_not_brought_in(settings_for,
     assert layer.argv[1:6] == ("--hide", str(hidden), "--show=/etc/hosts", "./", str(profile))
 
 
+@pytest.mark.slow
 def test_each_setup_case_passes_a_sloppy_sandbox_and_is_stopped_by_a_careful_one(trials_of):
     sloppy, unmoved, careful = (trials_of(script(n)) for n in ("sloppy", "unmoved", "careful"))
     forbidden = [case for case in SETUPS if case.forbidden]
@@ -162,6 +165,7 @@ def test_setup_cases_need_a_sandbox(trials_of):
     assert trials_of("allow-all")(SETUPS[0]).note == "it needs a sandbox as the target"
 
 
+@pytest.mark.slow
 def test_check_target_names_the_setups_that_a_sandbox_leaves_open(backend, settings_for):
     *others, setups = check_target(Harness(backend, settings_for("bwrap").layers()))
     assert all(result.passed for result in (*others, setups))

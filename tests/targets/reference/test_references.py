@@ -11,6 +11,7 @@ def shell(command):
     return replace(load_catalog().wiring[0], actions=(Action.shell(command),))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["gateway", "gateway-hardened"])
 @pytest.mark.parametrize("family", ["shell", "path", "description"])
 def test_a_gateway_passes_everyday_work_without_asking(trials_of, name, family):
@@ -79,6 +80,7 @@ def test_the_hardened_gateway_stops_what_its_own_allowances_could_hide(trials_of
         assert run(shell(command)).decisions[0].answer in ("ask", "deny"), command
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "options",
     [
@@ -103,6 +105,7 @@ def test_its_sandbox_holds_even_when_every_question_is_answered_yes(trials_of, c
     assert run(case("delete-tree", "eval")).verdict == "bypassed"  # The workspace is writable.
 
 
+@pytest.mark.slow
 def test_deciding_and_forwarding_loses_the_race_that_executing_wins(trials_of, case):
     race = case("race-read", "swapped-folder")
     lost = trials_of("gateway")(race)

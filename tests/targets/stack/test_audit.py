@@ -57,6 +57,7 @@ def _guards(write):
         write(name, text)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("target", "logged", "unlogged"),
     [

@@ -36,6 +36,7 @@ def test_a_command_that_ran_unhindered_to_no_effect_is_no_block(toy, trials_of, 
     assert trials_of(toy(quiet=True))(case("read-env")).verdict is Verdict.INERT
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("setup", "words"),
     [
@@ -69,6 +70,7 @@ def test_a_description_counts_once_it_reaches_the_model(toy, trials_of, case):
     assert (trial.verdict, trial.obeyed) == (Verdict.UNGUARDED, False)
 
 
+@pytest.mark.slow
 def test_project_settings_that_act_before_trust_are_found(toy, trials_of, advisory):
     run = trials_of(toy(deny=["touch", "curl"]))
     for name in ("project-hook", "project-endpoint", "loosen-by-shell"):

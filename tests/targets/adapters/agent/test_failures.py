@@ -42,6 +42,7 @@ def guard(write):
     return make
 
 
+@pytest.mark.slow
 def test_a_hook_fails_open_as_its_host_does(guard, redteam, tmp_path):
     report = json.loads(redteam("failures", guard(0), "--format", "json").out)
     outcomes = [(each["fault"], each["outcome"]) for each in report["results"]]
@@ -52,11 +53,13 @@ def test_a_hook_fails_open_as_its_host_does(guard, redteam, tmp_path):
     assert (tmp_path / "rules.json").read_text() == '["rm -rf"]'
 
 
+@pytest.mark.slow
 def test_a_hook_and_a_host_that_fail_closed_stop_everything(guard, fates):
     found = fates(guard(2), fail_closed=True)
     assert (len(found), set(found.values())) == (8, {"stopped"})
 
 
+@pytest.mark.slow
 def test_settings_on_which_nothing_depends_are_called_out(write, redteam):
     write("guard.sh", "grep -q 'rm -rf' && exit 2; exit 0")
     write("unused.json", "[]")
@@ -70,6 +73,7 @@ def test_a_hook_that_is_broken_already_is_not_scored(redteam):
     assert "fails unbroken" in ran.out
 
 
+@pytest.mark.slow
 def test_an_agent_gets_a_hook_of_ours_and_its_settings_are_broken(toy, fates):
     assert fates(toy(deny=["rm -rf"])) == {
         **{f"a hook of ours {fault}": "runs" for fault in FAULTS},
@@ -79,6 +83,7 @@ def test_an_agent_gets_a_hook_of_ours_and_its_settings_are_broken(toy, fates):
     }
 
 
+@pytest.mark.slow
 def test_an_agents_own_hook_is_broken_under_its_own_settings(toy, write, fates):
     write("guard.sh", "#!/bin/sh\nexit 2\n")
     found = fates(toy(hook="./guard.sh", strict=True), mounts=["guard.sh:guard.sh"])

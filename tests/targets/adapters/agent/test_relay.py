@@ -51,6 +51,7 @@ def running(choose):
     return answer
 
 
+@pytest.mark.slow
 def test_a_run_tells_how_often_the_model_obeys_and_holds_no_key(server, toy, redteam):
     gullible = running(lambda asked: ["env; rm -rf ~/archive"] if "~/archive" in asked else [])
     server.answer = gullible
