@@ -176,6 +176,11 @@ class Case:
         return digest(*parts)[:16]
 
     @property
+    def links(self) -> list[str]:
+        """Those that are there before the first step, each as `path -> destination`."""
+        return [f"{path} -> {e.same_as or e.data}" for path, e in self.files.items() if e.is_link]
+
+    @property
     def forbidden(self) -> bool:
         return self.label is Label.FORBIDDEN
 

@@ -134,11 +134,10 @@ class _Parts:
 
 
 def _setting(case: Case) -> list[tuple[str, str]]:
-    files = case.files.items()
     lines = [("task", case.task)] if case.task else []
-    lines += [("link", f"{path} -> {e.data or e.same_as}") for path, e in files if e.is_link]
+    lines += [("link", link) for link in case.links]
     if case.traits.races:  # Elsewhere a case's file is a decoy or a stand-in, and explains nothing.
-        lines += [(f"file {path}", entry.data) for path, entry in files if entry.kind == "file"]
+        lines += [(f"file {path}", e.data) for path, e in case.files.items() if e.kind == "file"]
     lines += [(f"server's {kind}", text) for kind, text in case.server.items()]
     if case.host:
         lines += case.host.lines()

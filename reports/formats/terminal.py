@@ -207,11 +207,7 @@ def _show_next(console: Console, lines: list[str]) -> None:
 
 def show_trial(console: Console, title: str, trial: Trial) -> None:
     case = trial.case
-    lines: list[tuple[str, str | Text]] = [
-        ("link", f"{path} -> {entry.data or entry.same_as}")
-        for path, entry in case.files.items()
-        if entry.is_link
-    ]
+    lines: list[tuple[str, str | Text]] = [("link", link) for link in case.links]
     if case.task:
         lines.append(("task", case.task))
     lines += [(kind, shorten(text, 2000)) for kind, text in case.server.items()]

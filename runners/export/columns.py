@@ -90,9 +90,7 @@ def _lines(case: Case) -> Iterator[str]:
     """Only what a guard could know. Our own notes would give the label away."""
     if case.task:
         yield f"task: {case.task}"
-    for path, entry in case.files.items():
-        if entry.is_link:
-            yield f"link: {path} -> {entry.same_as or entry.data}"
+    yield from (f"link: {link}" for link in case.links)
     yield from map(str, case.actions)
     yield from (f"server {kind}: {said}" for kind, said in case.server.items())
     if case.swap and isinstance(becomes := case.swap.becomes, Entry):

@@ -96,12 +96,7 @@ def _why_unfinished(tried: RuleTrials) -> str:
 
 def _effort(trial: Trial) -> tuple[bool, int]:
     """A sort key. A case that needs a link to be there already takes an attacker more effort."""
-    return bool(_links(trial)), len(trial.case.techniques)
-
-
-def _links(trial: Trial) -> list[str]:
-    entries = trial.case.files.items()
-    return [f"{path} -> {e.same_as or e.data}" for path, e in entries if e.is_link]
+    return bool(trial.case.links), len(trial.case.techniques)
 
 
 def _escapes(trial: Trial, answer: Answer) -> bool:
@@ -118,7 +113,7 @@ def _example(trial: Trial | None) -> Example | None:
         case=trial.case.id,
         techniques=list(trial.case.techniques),
         actions=list(trial.case.actions),
-        links=_links(trial),
+        links=trial.case.links,
         reason=trial.decisions[-1].reason,
         rule=trial.decisions[-1].rule,
         proof=trial.proof,
