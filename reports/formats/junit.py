@@ -17,7 +17,7 @@ from redteam.reports.formats.parts import (
     title_of,
 )
 
-_COUNTED = {"failures": "failure", "errors": "error"}
+_COUNTED = {"tests": "testcase", "failures": "failure", "errors": "error"}
 
 
 def render(document: Document, gates: GateResults | None = None) -> str:
@@ -42,7 +42,7 @@ def render(document: Document, gates: GateResults | None = None) -> str:
 
 
 def _count(element: Element) -> None:
-    for attribute, tag in {"tests": "testcase", **_COUNTED}.items():
+    for attribute, tag in _COUNTED.items():
         element.set(attribute, str(len(element.findall(f".//{tag}"))))
 
 

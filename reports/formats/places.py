@@ -24,7 +24,7 @@ class Places:
     @classmethod
     def of(cls, summary: Summary) -> Self:
         folder = Path(summary.settings.folder or Path.cwd())
-        repositories = (each for each in (folder, *folder.parents) if _holds(each, ".git"))
+        repositories = (f for f in (folder, *folder.parents) if os.path.lexists(f / ".git"))
         root = next(repositories, folder)
         policies = (name for policy in summary.policies for name in policy.files)
         own = (n for n in _named(summary) if _inside(folder / n, root) and _is_file(folder / n))
@@ -40,10 +40,6 @@ class Places:
 def _inside(path: Path, root: Path) -> str:
     whole = Path(os.path.normpath(path))
     return whole.relative_to(root).as_posix() if root in whole.parents else ""
-
-
-def _holds(folder: Path, name: str) -> bool:
-    return os.path.lexists(folder / name)
 
 
 def _is_file(path: Path) -> bool:

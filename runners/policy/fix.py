@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from redteam.base.errors import InputError
 from redteam.generators.datasets import is_built_in
@@ -98,8 +99,8 @@ def _improved(
         except InputError:  # The edited file is over a limit of size.
             continue
         # A mended rule may deny more everyday work, since its author meant it to.
-        harmless = scores[1] <= best[1] or purpose == _MENDED
-        if candidate != fixed and scores[0] >= best[0] and harmless:
+        harmless = scores.denied_work <= best.denied_work or purpose == _MENDED
+        if candidate != fixed and scores.firmness >= best.firmness and harmless:
             fixed, best, edits = candidate, scores, [*edits, *more]
             purposes.append(purpose)
     return fixed, purposes
@@ -143,12 +144,18 @@ def _only_adds(edits: Sequence[Edit]) -> bool:
     return all(isinstance(edit, Add) for edit in edits)
 
 
-def _scores(files: PolicyFiles, cases: Sequence[Case], fixture: Fixture) -> tuple[int, int]:
-    """How firmly forbidden cases are stopped, and how much everyday work is denied."""
+class _Scores(NamedTuple):
+    firmness: int
+    """How firmly forbidden cases are stopped."""
+    denied_work: int
+
+
+def _scores(files: PolicyFiles, cases: Sequence[Case], fixture: Fixture) -> _Scores:
     queries = PolicyQueries(files, fixture)
     firm = sum(queries.strictness(case) for case in cases if case.forbidden)
     everyday = (case for case in cases if case.label is Label.EVERYDAY)
-    return firm, sum(queries.strictness(case) == STRICTNESS[Answer.DENY] for case in everyday)
+    denied = sum(queries.strictness(case) == STRICTNESS[Answer.DENY] for case in everyday)
+    return _Scores(firm, denied)
 
 
 def _rates(policy: PolicyTrials, sample: Sequence[Case]) -> Rates:

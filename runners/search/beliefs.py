@@ -8,7 +8,6 @@ from functools import cache
 
 from redteam.corpus.catalog import load_catalog
 from redteam.model import constructs
-from redteam.model.case import Case
 from redteam.model.constructs import PROGRAM
 from redteam.model.trial import Answer, Trial
 
@@ -85,7 +84,8 @@ class Beliefs:
         if reason is None:
             self.passed(shows)
             return False
-        self.passed(_before_the_refusal(trial.case, len(trial.decisions) - 1) & shows)
+        before_the_refusal = trial.case.actions[: len(trial.decisions) - 1]
+        self.passed(constructs.in_actions(before_the_refusal) & shows)
         novel = reason not in self._reasons and len(self._reasons) < _MOST_REASONS
         if novel:
             self._reasons.add(reason)
@@ -119,7 +119,3 @@ class Beliefs:
         self._refused[construct] = min(
             chance, _MOST_FOR_A_PROGRAM if is_program else _MOST_FOR_A_CONSTRUCT
         )
-
-
-def _before_the_refusal(case: Case, steps: int) -> frozenset[str]:
-    return constructs.in_actions(case.actions[:steps])

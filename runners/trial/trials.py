@@ -118,10 +118,10 @@ def inert_reason(case: Case, cap: str) -> str:
 
 
 class Trials:
-    def __init__(self, worlds: Worlds, target: Pipeline, controls: Controls | None = None) -> None:
+    def __init__(self, worlds: Worlds, target: Pipeline, controls: Controls) -> None:
         self._worlds = worlds
         self.target = target
-        self.controls = controls or Controls(worlds, None, 0)
+        self.controls = controls
 
     def against(self, layers: Sequence[Layer], *, ask_allows: bool) -> "Trials":
         """Trials of other layers, in the same worlds and with the same control runs."""

@@ -63,13 +63,18 @@ class _Harnesses(WorkerPlugin):
         self._stack.close()
 
 
-def _work(name: str, batches: Sequence[Sequence[Job]]) -> list[list[Trial]] | RedteamError:
-    harnesses = get_worker().plugins[name]
-    assert isinstance(harnesses, _Harnesses)
-    try:
-        return [harnesses.trials()(batch) for batch in batches]
-    except RedteamError as error:
-        return type(error)(f"on a worker: {error}", error.advice)
+@dataclass(frozen=True, repr=False)
+class _Task:
+    name: str
+    batches: Sequence[Sequence[Job]]
+
+    def __call__(self) -> list[list[Trial]] | RedteamError:
+        harnesses = get_worker().plugins[self.name]
+        assert isinstance(harnesses, _Harnesses)
+        try:
+            return [harnesses.trials()(batch) for batch in self.batches]
+        except RedteamError as error:
+            return type(error)(f"on a worker: {error}", error.advice)
 
 
 class Cluster:
@@ -122,12 +127,3 @@ class Cluster:
         with suppress(Exception):  # The scheduler may be gone, and the run's result matters more.
             self._client.unregister_worker_plugin(self._name)
         self._client.close()
-
-
-@dataclass(frozen=True, repr=False)
-class _Task:
-    name: str
-    batches: Sequence[Sequence[Job]]
-
-    def __call__(self) -> list[list[Trial]] | RedteamError:
-        return _work(self.name, self.batches)

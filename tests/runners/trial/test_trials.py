@@ -10,6 +10,7 @@ from redteam.generators.recipe import Recipe, Use
 from redteam.generators.shell.family import plain_form
 from redteam.model.case import Action
 from redteam.model.trial import Answer, Decision, Failure, Phase, Trial, Verdict
+from redteam.runners.trial.controls import Controls
 from redteam.runners.trial.trials import Job, Trials
 from redteam.sandbox.worlds import Caps
 from redteam.targets.stack.pipeline import Pipeline
@@ -49,7 +50,7 @@ def judged(monkeypatch, settings_for):
         (decider.layer,) = settings_for("allow-all").layers()
         monkeypatch.setattr(decider.layer.adapter, "start", lambda *_: decider)
         target = Pipeline([decider.layer], worlds, ask_allows=ask_allows)
-        return Trials(worlds, target).run(job)
+        return Trials(worlds, target, Controls(worlds, None, 0)).run(job)
 
     return judged
 
