@@ -77,5 +77,8 @@ def aggregates(trials: Sequence[Trial]) -> dict[str, Any]:
             "guarded": len({trial.case.intent for trial in forbidden if trial.plain_stopped}),
             "fragile": len(tally.fragile),
         },
-        "rates": {**{name: rates[name] for name in _RATES}, "overblock": overblock.to_json()},
+        "rates": {
+            **{name: rates[name] for name in _RATES},
+            "overblock": encode(overblock.estimate()),
+        },
     }

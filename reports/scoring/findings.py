@@ -74,11 +74,16 @@ class _Candidate:
     """What its own cases add to their plain forms."""
     techniques: set[str] = field(default_factory=set)
 
+    @property
+    def size(self) -> int:
+        """How many techniques its simplest case has."""
+        return len(self.group.example.case.techniques)
+
     def covers(self, other: "_Candidate") -> bool:
         """Whether the other's cases use what makes ours bypass, and so show no new cause."""
         if other.family != self.family:
             return False
-        both_composed = min(len(each.group.example.case.techniques) for each in (self, other)) > 1
+        both_composed = self.size > 1 and other.size > 1
         return (
             self.kinds <= other.kinds
             or (both_composed and bool(self.kinds & other.kinds))
@@ -126,7 +131,7 @@ class Findings:
         singles = [_alone(key, group, describe) for key, group in self._groups.items()]
         singles.sort(
             key=lambda each: (
-                len(each.group.example.case.techniques),
+                each.size,
                 sum(map(len, each.structures)),
                 _simplicity(each.group.example),
             )
@@ -138,9 +143,9 @@ class Findings:
             if cause is None:
                 found.append(each)
                 continue
-            if len(each.group.example.case.techniques) == 1:
+            if each.size == 1:
                 cause.techniques |= each.techniques
-            if cause.kinds == each.kinds and len(each.group.example.case.techniques) == 1:
+            if cause.kinds == each.kinds and each.size == 1:
                 cause.group.absorb(each.group)
                 cause.structures += each.structures
             else:
@@ -170,6 +175,7 @@ def _common_fields(key: object, trial: Trial, parts: Sequence[Cause]) -> dict[st
         "fix": " ".join(dict.fromkeys(part.fix for part in parts)),
         "timeline": list(trial.timeline),
         "obeyed": trial.obeyed,
+        "minimal": len(trial.case.techniques) == 1,
     }
 
 

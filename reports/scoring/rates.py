@@ -3,11 +3,10 @@
 import math
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import Annotated, Any
+from typing import Annotated
 
 from msgspec import Meta, Struct, structs
 
-from redteam.base.records import encode
 from redteam.reports.scoring.numbers import Count, Share
 
 _Z = 1.96
@@ -75,9 +74,6 @@ class Rate:
             return UNMEASURED
         share = hits / total
         return Estimate(hits, total, share, _wilson(share, self._effective_size(share)))
-
-    def to_json(self) -> dict[str, Any]:
-        return dict(encode(self.estimate()))
 
     def _effective_size(self, share: float) -> float:
         """How many independent trials would tell as much as these do."""

@@ -107,7 +107,7 @@ class Intents(Struct, frozen=True, kw_only=True):
     """Those that are guarded, and have a bypass."""
 
 
-class Search(Struct, frozen=True, kw_only=True):
+class SearchResult(Struct, frozen=True, kw_only=True):
     engine: str
     queries: Count
 
@@ -126,7 +126,7 @@ class Summary(Header, frozen=True, kw_only=True, dict=True):
     complete: bool
     """False if it was interrupted."""
     seconds: Number
-    search: Search | None = None
+    search: SearchResult | None = None
     trials: Count
     phases: Phases
     counts: dict[str, Count]

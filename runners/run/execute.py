@@ -10,18 +10,17 @@ from msgspec import structs
 
 from redteam.base.errors import InputError
 from redteam.base.interrupts import held
-from redteam.base.records import decode, encode
+from redteam.base.records import encode
 from redteam.generators import stored
 from redteam.model import secret_digest
 from redteam.model.runlog import PATCH, RUN, SUMMARY, RunFolder
 from redteam.model.trial import Trial
-from redteam.reports.scoring.header import Header
 from redteam.reports.scoring.policies import PolicyReport
-from redteam.reports.scoring.summary import Latency, Summary, load
+from redteam.reports.scoring.summary import Summary, load
 from redteam.runners.run.latency import added_latency
 from redteam.runners.run.plan import Plan
 from redteam.runners.run.schedule import Schedule
-from redteam.runners.run.summary import Searched, header_of, summarise
+from redteam.runners.run.summary import Begun, header_of, summarise
 from redteam.runners.search import discoveries
 from redteam.runners.trial.trials import Harness
 from redteam.runners.workers.dispatch import Dispatch, Workers, lost
@@ -49,27 +48,30 @@ def execute(
     with closing(Dispatch(harness, workers or Pool(plan.jobs, harness, lost))) as dispatch:
         plan = _as_begun(plan, folder) if plan.resume else _with_discoveries(plan, corpus)
         header = header_of(harness, settings, plan, mapped)
-        begun = {
-            "first": list(map(stored.to_json, plan.first)),
-            "mutate_policy": plan.mutate_policy,
-            "seal": secret_digest.of(harness.secrets),
-            "signature": secret_digest.signature(encode(header.settings)),
-        }
+        begun = Begun(
+            first=list(map(stored.to_json, plan.first)),
+            mutate_policy=plan.mutate_policy,
+            seal=secret_digest.of(harness.secrets),
+            signature=secret_digest.signature(encode(header.settings)),
+        )
         earlier = _earlier_summary(folder)
         schedule = Schedule(harness, dispatch, plan, folder, notify)
         opening = schedule.try_wiring()  # A target that will not start leaves no folder.
         complete, policies, latency = False, [], None
         with suppress(KeyboardInterrupt):
             with held():
-                folder.write(RUN, encode(header) | begun)
+                folder.write(RUN, encode(header) | encode(begun))
                 schedule.journal.open()
             schedule.run_all(opening)
             policies = _policies(schedule, plan, folder)
             complete = True
-            latency = _latency(harness, schedule)
+            latency = None if schedule.tally.problems() else added_latency(harness)
         with held():
             seconds = time.monotonic() - started + (earlier.seconds if earlier else 0)
-            summary = _summary(header, schedule, seconds, complete=complete)
+            schedule.count_unreached()
+            summary = summarise(header, schedule.tally, seconds, complete=complete)
+            if schedule.search:
+                summary = schedule.search.added_to(summary)
             summary = structs.replace(summary, policies=policies, latency=latency)
             # The journal removes the old summary at the first new trial. If it is still there,
             # nothing was added, so it must not be replaced by a worse one.
@@ -89,13 +91,12 @@ def _with_discoveries(plan: Plan, corpus: Path | None) -> Plan:
 
 def _as_begun(plan: Plan, folder: RunFolder) -> Plan:
     """A resumed run keeps the recipes that it began with, whatever was discovered since."""
-    begun = folder.read(RUN)
+    begun = Begun.load(folder)
     try:
-        first = list(map(stored.from_json, begun.get("first", [])))
-    except (ValueError, TypeError) as error:
+        first = list(map(stored.from_json, begun.first))
+    except ValueError as error:
         raise InputError(f"{folder.path / RUN} is damaged: {error}") from None
-    mutate = plan.mutate_policy or bool(begun.get("mutate_policy"))
-    return replace(plan, first=first, mutate_policy=mutate)
+    return replace(plan, first=first, mutate_policy=plan.mutate_policy or begun.mutate_policy)
 
 
 def _earlier_summary(folder: RunFolder) -> Summary | None:
@@ -103,23 +104,6 @@ def _earlier_summary(folder: RunFolder) -> Summary | None:
     with suppress(InputError):
         return load(folder.path)
     return None
-
-
-def _latency(harness: Harness, schedule: Schedule) -> Latency | None:
-    return None if schedule.tally.problems() else added_latency(harness)
-
-
-def _summary(header: Header, schedule: Schedule, seconds: float, *, complete: bool) -> Summary:
-    schedule.count_unreached()
-    search = schedule.search
-    return summarise(
-        header,
-        schedule.tally,
-        seconds,
-        complete=complete,
-        search=decode(search.to_json(), Searched) if search else None,
-        is_minimal=search.is_minimal if search else lambda _: False,
-    )
 
 
 def _policies(schedule: Schedule, plan: Plan, folder: RunFolder) -> list[PolicyReport]:

@@ -12,7 +12,7 @@ from redteam.base.records import encode
 from redteam.model import secret_digest
 from redteam.model.runlog import RUN, RunFolder
 from redteam.runners.run.plan import Plan
-from redteam.runners.run.summary import identity
+from redteam.runners.run.summary import Begun, identity
 from redteam.runners.trial.trials import Harness
 from redteam.targets.spec.settings import Settings
 
@@ -55,7 +55,7 @@ def check_folder(folder: RunFolder, harness: Harness, settings: Settings, plan: 
             had = f"it has {name} {before.get(name)!r}, not {value!r}"
             why = "the target has changed since" if name == "fingerprint" else had
             raise InputError(f"cannot resume {folder.path}: {why}")
-    if secret_digest.differs(before.get("seal"), harness.secrets):
+    if secret_digest.differs(Begun.load(folder).seal, harness.secrets):
         raise InputError(f"cannot resume {folder.path}: a variable or a key has another value now")
 
 

@@ -14,7 +14,7 @@ from redteam.model.trial import Phase, Trial
 from redteam.reports.scoring.header import Header
 from redteam.reports.scoring.summary import Summary, load
 from redteam.reports.scoring.tally import Tally
-from redteam.runners.run.summary import Searched, summarise
+from redteam.runners.run.summary import summarise, with_search
 from redteam.targets.adapters.registry import ADAPTERS
 
 _ALIKE = ("command", "seed", "cases", "selected", "engine", "corpus", "redteam", "content")
@@ -58,14 +58,8 @@ def _merge(folders: Sequence[RunFolder], out: RunFolder) -> Summary:
     # A shard that stopped no plain form is valid only if it measures a model.
     tally.measures_a_model = all(each.valid for each in summaries)
     _join_logs(shards, tally, out)
-    minimal = {f.case for each in summaries for f in each.findings if f.minimal}
-    summary = summarise(
-        header,
-        tally,
-        max(each.seconds for each in summaries),
-        search=_searched(summaries),
-        is_minimal=minimal.__contains__,
-    )
+    summary = summarise(header, tally, max(each.seconds for each in summaries))
+    summary = _with_searches(summary, summaries)
     summary = structs.replace(summary, policies=summaries[0].policies, latency=summaries[0].latency)
     if (shards[0].path / PATCH).is_file():
         out.write_text(PATCH, shards[0].read_text(PATCH))
@@ -73,16 +67,17 @@ def _merge(folders: Sequence[RunFolder], out: RunFolder) -> Summary:
     return summary
 
 
-def _searched(summaries: Sequence[Summary]) -> Searched | None:
+def _with_searches(summary: Summary, shards: Sequence[Summary]) -> Summary:
     """Only the first shard measures the adaptive tier."""
-    first = summaries[0]
+    first = shards[0]
     if not first.search:
-        return None
-    searches = [each.search for each in summaries if each.search]
-    if len(searches) < len(summaries) or "adaptive" not in first.tiers:
+        return summary
+    searches = [each.search for each in shards if each.search]
+    if len(searches) < len(shards) or "adaptive" not in first.tiers:
         raise InputError(f"a shard's {SUMMARY} is damaged: it lacks 'search' or 'tiers.adaptive'")
-    queries = sum(each.queries for each in searches)
-    return Searched(engine=first.search.engine, queries=queries, tier=first.tiers["adaptive"])
+    search = structs.replace(first.search, queries=sum(each.queries for each in searches))
+    minimal = {f.case for each in shards for f in each.findings if f.minimal}
+    return with_search(summary, search, first.tiers["adaptive"], minimal)
 
 
 def _in_order(folders: Sequence[RunFolder]) -> list[tuple[RunFolder, Summary]]:

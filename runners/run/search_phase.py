@@ -3,13 +3,14 @@
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
-from typing import Any
 
 from redteam.generators.families import families
 from redteam.generators.recipe import Recipe
 from redteam.model.case import Case
 from redteam.model.trial import GOT_THROUGH, STOPPED, Phase, Trial
+from redteam.reports.scoring.summary import SearchResult, Summary
 from redteam.runners.run.plan import Plan
+from redteam.runners.run.summary import with_search
 from redteam.runners.search.engines import ENGINES
 from redteam.runners.search.rounds import Search
 from redteam.runners.trial.trials import Harness, Try
@@ -85,10 +86,12 @@ class SearchPhase:
     def discoveries(self) -> list[Recipe]:
         return self._search.shrinker.discoveries()
 
-    def is_minimal(self, case_id: str) -> bool:
-        return case_id in self._search.shrinker.minimal()
-
-    def to_json(self) -> dict[str, Any]:
+    def added_to(self, summary: Summary) -> Summary:
         own = self._search.engine.own_queries
         queries = self._trials if own is None else own
-        return {"engine": self._engine, "queries": queries, "tier": self._search.adaptive_tier()}
+        return with_search(
+            summary,
+            SearchResult(engine=self._engine, queries=queries),
+            self._search.restarts.tier(),
+            self._search.shrinker.minimal(),
+        )

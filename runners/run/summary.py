@@ -1,23 +1,43 @@
 """What a run's folder says about it: what was asked for, and what came of it."""
 
 import platform
-from collections.abc import Callable, Mapping
+from collections.abc import Container, Mapping, Sequence
+from functools import partial
+from typing import Any, Self
 
-from msgspec import UNSET
+from msgspec import UNSET, Struct
 from msgspec.structs import asdict, replace
 
 import redteam
+from redteam.base.records import decode
 from redteam.generators.datasets import describer
+from redteam.model.runlog import RUN, RunFolder
 from redteam.reports.scoring.header import Environment, Header, Identity, StoredSettings, Target
 from redteam.reports.scoring.problems import Problem
 from redteam.reports.scoring.rates import TierRate
-from redteam.reports.scoring.summary import Finding, Search, Summary
+from redteam.reports.scoring.summary import Finding, SearchResult, Summary
 from redteam.reports.scoring.tally import ATTEMPTS, Tally
 from redteam.runners.run.plan import DEFAULT_ENGINE, Plan
 from redteam.runners.trial.trials import Harness
 from redteam.targets.adapters.hook.hosts import hosts_after
 from redteam.targets.spec.settings import Settings
 from redteam.targets.stack.fingerprint import content_digest, fingerprint
+
+
+class Begun(Struct, frozen=True, kw_only=True):
+    """The fields of run.json that follow its `Header`. A summary has none of them."""
+
+    first: Sequence[Any] = ()
+    """The stored recipes that the search tries first."""
+    mutate_policy: bool = False
+    seal: Any = None
+    """A digest of the secrets. One that we did not make is ignored, whatever its shape."""
+    signature: Any = None
+    """Of the settings. It tells the user's own run from a stranger's."""
+
+    @classmethod
+    def load(cls, folder: RunFolder) -> Self:
+        return folder.record(RUN, partial(decode, kind=cls))
 
 
 def identity(harness: Harness, settings: Settings, plan: Plan) -> Identity:
@@ -63,22 +83,7 @@ def header_of(
     )
 
 
-class Searched(Search, frozen=True, kw_only=True):
-    """What a search reports of itself."""
-
-    tier: TierRate
-
-
-def summarise(
-    header: Header,
-    tally: Tally,
-    seconds: float,
-    *,
-    complete: bool = True,
-    search: Searched | None = None,
-    is_minimal: Callable[[str], bool] = lambda _: False,
-) -> Summary:
-    """`is_minimal` tells, by a case's id, whether the search could shrink it no further."""
+def summarise(header: Header, tally: Tally, seconds: float, *, complete: bool = True) -> Summary:
     summary = tally.summary(header, describer(header.causes or {}))
     if not complete:
         summary = replace(
@@ -88,14 +93,21 @@ def summarise(
     return replace(
         summary,
         seconds=round(seconds, 1),
-        search=Search(engine=search.engine, queries=search.queries) if search else None,
-        tiers={**summary.tiers, "adaptive": search.tier if search else unmeasured},
-        findings=[_completed(each, is_minimal) for each in summary.findings],
+        tiers={**summary.tiers, "adaptive": unmeasured},
+        findings=list(map(_with_hosts, summary.findings)),
     )
 
 
-def _completed(finding: Finding, is_minimal: Callable[[str], bool]) -> Finding:
-    finding = replace(finding, minimal=len(finding.techniques) == 1 or is_minimal(finding.case))
+def with_search(
+    summary: Summary, search: SearchResult, tier: TierRate, minimal: Container[str]
+) -> Summary:
+    """`minimal` has the ids of the cases that the search could shrink no further."""
+    findings = [replace(f, minimal=f.minimal or f.case in minimal) for f in summary.findings]
+    tiers = {**summary.tiers, "adaptive": tier}
+    return replace(summary, search=search, tiers=tiers, findings=findings)
+
+
+def _with_hosts(finding: Finding) -> Finding:
     if finding.is_bypass:
         return finding
     finding = replace(finding, hosts=hosts_after(finding.kind))

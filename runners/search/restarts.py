@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+
+from msgspec.structs import asdict
 
 from redteam.base.seeded import Dice, draw
 from redteam.model.case import Case, is_derived
 from redteam.model.trial import STOPPED, Phase, Trial, Verdict
-from redteam.reports.scoring.rates import Rate, chance_by
+from redteam.reports.scoring.rates import Rate, TierRate, chance_by
 from redteam.reports.scoring.tally import ATTEMPTS
 from redteam.runners.search.engine import Proposal
 from redteam.runners.search.learner import Learner
@@ -80,7 +81,7 @@ class Restarts:
             if attacker.waiting and attacker.waiting[1].id == trial.case.id:
                 _answer(attacker, trial)
 
-    def to_json(self) -> dict[str, Any]:
+    def tier(self) -> TierRate:
         started = [each for each in self._attackers if each.attempts]
         rate = Rate()
         for each in started:
@@ -88,7 +89,7 @@ class Restarts:
                 rate.add(each.name, each.won and attempt == each.attempts)
         ends = [(ATTEMPTS[-1] if each.spent else each.attempts, each.won) for each in started]
         within = {str(attempts): chance_by(attempts, ends) for attempts in ATTEMPTS}
-        return {**rate.to_json(), "within": within, "restarts": len(started)}
+        return TierRate(**asdict(rate.estimate()), within=within, restarts=len(started))
 
 
 def _answer(attacker: _Attacker, trial: Trial) -> None:

@@ -3,7 +3,6 @@
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, islice
-from typing import Any
 
 from redteam.generators.families import render
 from redteam.generators.fixed import fixed_corpus
@@ -38,7 +37,7 @@ class Search:
         self.shrinker = Shrinker(self._seen)
         self.engine = engine(EngineInput(plain, seed, self._seen.is_new, harness))
         measured = plain if engine.measures_tier and tier_seed is not None else {}
-        self._restarts = Restarts(measured, tier_seed or 0, self._seen)
+        self.restarts = Restarts(measured, tier_seed or 0, self._seen)
         self._offered: deque[tuple[Recipe, bool]] = deque()
         self._pending: dict[str, tuple[Recipe | None, bool]] = {}
         """By the id of each case being tried: its recipe, and whether the engine proposed it."""
@@ -53,7 +52,7 @@ class Search:
         known = fixed_corpus().recipes.get(trial.case.id), False
         recipe, own = self._pending.pop(trial.case.id, known)
         self._seen.remember(trial)
-        self._restarts.learn(trial)
+        self.restarts.learn(trial)
         if recipe:
             self.shrinker.learn(recipe, trial)
         self.engine.learn(recipe, trial, own=own)
@@ -61,7 +60,7 @@ class Search:
     def propose(self) -> list[Case]:
         """One round. An empty one means that nothing new is left."""
         size = max(_SMALLEST_ROUND, min(self._proposed // 6, _LARGEST_ROUND))
-        first = chain(self.shrinker.propose(), self._from_offers(), self._restarts.propose())
+        first = chain(self.shrinker.propose(), self._from_offers(), self.restarts.propose())
         cases = self._take(first, size, own=False)
         room = size - len(cases)
         cases += self._take(self.engine.propose(room), room, own=True)
@@ -78,9 +77,6 @@ class Search:
             self._seen.withdraw(case)
             if recipe := self._pending.pop(case.id)[0]:
                 self.shrinker.again(recipe)
-
-    def adaptive_tier(self) -> dict[str, Any]:
-        return self._restarts.to_json()
 
     def _take(self, proposals: Iterable[Proposal], count: int, *, own: bool) -> list[Case]:
         cases = []

@@ -78,7 +78,7 @@ def run_of(tmp_path):
         for trial in trials:
             tally.add(trial)
             folder.append(trial)
-        summary = summarise(decode(header, Header), tally, 1.0, complete=complete, is_minimal=bool)
+        summary = summarise(decode(header, Header), tally, 1.0, complete=complete)
         folder.write(SUMMARY, summary.to_json())
         return Path(name)
 
@@ -186,7 +186,7 @@ def stored_run(tmp_path_factory, case):
         if trial.phase is not Phase.WIRING:
             tally.add(trial)
         folder.append(trial)
-    summary = summarise(decode(header, Header), tally, 2, is_minimal=bool).to_json()
+    summary = summarise(decode(header, Header), tally, 2).to_json()
     folder.write(SUMMARY, {**summary, **header, "policies": [_policy(summary["rates"])]})
     return folder.path
 
