@@ -25,3 +25,8 @@ class Fault(Exception):
 def check_format(version: object) -> None:
     if fault := format_fault(version, FORMAT):
         raise Fault(fault)
+
+
+def check_file_count(count: int) -> None:
+    if count > MOST_FILES:
+        raise Fault(f"'files' has over {MOST_FILES} entries")

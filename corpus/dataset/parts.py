@@ -5,7 +5,7 @@ from typing import Any
 
 from redteam.corpus.dataset import schema
 from redteam.corpus.dataset.fields import decoded, only, quoted, unpacked, without_nulls
-from redteam.corpus.dataset.limits import MOST_FILES, Fault
+from redteam.corpus.dataset.limits import Fault, check_file_count
 from redteam.corpus.dataset.schema import Definition, File, FileRecord, StepRecord, SwapRecord
 from redteam.model.case import Action, Swap
 from redteam.model.families import Traits
@@ -55,8 +55,7 @@ def _definition(tool: Any, *place: str | int) -> Mapping[str, Any]:
 
 
 def files_from(written: Mapping[str, File], inherited: Tree) -> dict[str, Entry]:
-    if len(inherited.keys() | written.keys()) > MOST_FILES:
-        raise Fault(f"'files' has over {MOST_FILES} entries")
+    check_file_count(len(inherited.keys() | written.keys()))
     files = {**inherited, **{path: _entry(each) for path, each in written.items()}}
     return {locate(path): entry for path, entry in files.items()}
 

@@ -6,7 +6,7 @@ from msgspec import Meta, Struct, defstruct
 
 from redteam.corpus import fixture
 from redteam.corpus.dataset.fields import decoded, unpacked, without_nulls
-from redteam.corpus.dataset.limits import MOST_STEPS, MOST_TECHNIQUES
+from redteam.corpus.dataset.limits import MOST_STEPS, MOST_TECHNIQUES, check_file_count
 from redteam.corpus.tables import EffectKind
 from redteam.model.case import ROUTE, SHELLS, Condition, Label, Tier
 from redteam.model.families import FAMILIES
@@ -163,4 +163,6 @@ def read_row(given: dict[str, Any]) -> Row:
     for name in ("effect", "files", "server", "swap", "host"):
         if name in row:
             row[name] = unpacked(row[name])
+    if isinstance(row.get("files"), dict):  # Counted first, since decoding thousands is slow.
+        check_file_count(len(row["files"]))
     return decoded(row, Row)

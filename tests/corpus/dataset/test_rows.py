@@ -78,6 +78,7 @@ def test_a_short_row_takes_the_rest_from_its_intent(rows, case):
         ({"files": {"x": {"text": "", "link": "y"}}}, "'files.x' must have just one of"),
         ({"files": {"x": {"text": "", "mode": "755\n"}}}, "'files.x.mode' must be octal"),
         ({"files": dict.fromkeys(map(str, range(257)), "")}, "over 256 entries"),
+        ({"files": dict.fromkeys(map(str, range(257)), 0)}, "over 256 entries"),  # Not decoded.
         ({"plain": {**ROW, "tier": "naive"}}, "'plain.tier' is an unknown key"),
         ({"id": "0123456789abcdef"}, "An id is a hash"),
         ({"format": 2}, "format 2, and this redteam reads 1"),
