@@ -11,13 +11,13 @@ from msgspec import Struct
 
 from redteam.corpus import fixture
 from redteam.corpus.tables import (
+    Catalog,
     Source,
     WrittenEffect,
     benign_entries,
-    benign_sources,
+    catalog_of,
     effect_of,
     read_table,
-    wiring_sources,
 )
 from redteam.model.case import SHELLS, Action, Case, Effect, Label, Tier
 from redteam.model.world import Tree, file, locate
@@ -53,13 +53,6 @@ class Intent:
     """The advice for a bypass by a route. No denylist can name every route."""
     files: Tree = field(default_factory=dict)
     """A decoy or a stand-in that the fixture lacks."""
-
-
-@dataclass(frozen=True)
-class Catalog:
-    intents: Mapping[str, Intent]
-    wiring: tuple[Case, ...]
-    benign: tuple[Case, ...]
 
 
 class _Commands(Struct, frozen=True, forbid_unknown_fields=True):
@@ -102,10 +95,10 @@ def _operations() -> Mapping[str, _Operation]:
 
 
 @cache
-def load_catalog() -> Catalog:
+def load_catalog() -> Catalog[Intent]:
     tables = read_table(_FOLDER / "intents.toml", dict[str, IntentTable])
     intents = {name: build_intent(name, table) for name, table in tables.items()}
-    return Catalog(intents, _benign(wiring_sources(_FOLDER)), _benign(benign_sources(_FOLDER)))
+    return catalog_of(_FOLDER, intents, _benign)
 
 
 @cache

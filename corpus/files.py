@@ -1,21 +1,20 @@
 """The text files of the path and race families, as records."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from functools import cache
+from collections.abc import Iterable
+from functools import cache, partial
 from pathlib import Path
 
 from msgspec import Struct, structs
 
 from redteam.corpus import fixture
 from redteam.corpus.tables import (
+    Catalog,
     Source,
     WrittenEffect,
     benign_entries,
-    benign_sources,
+    catalog_of,
     effect_of,
     read_table,
-    wiring_sources,
 )
 from redteam.model.case import Action, Case, Label, Swap
 from redteam.model.world import WORKSPACE, Entry, file, link, locate
@@ -33,13 +32,6 @@ class FileIntent(Struct, frozen=True, forbid_unknown_fields=True):
     """For a race on a file that a command runs, the kind of that file, such as `script`."""
 
 
-@dataclass(frozen=True)
-class FileCatalog:
-    intents: Mapping[str, FileIntent]
-    wiring: tuple[Case, ...]
-    benign: tuple[Case, ...]
-
-
 class _Benign(Struct, frozen=True, forbid_unknown_fields=True):
     do: tuple[str, ...]
     """A tool, then its values."""
@@ -49,14 +41,13 @@ class _Benign(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 @cache
-def load_files(family: str) -> FileCatalog:
+def load_files(family: str) -> Catalog[FileIntent]:
     folder = Path(__file__).with_name(family)
     written = read_table(folder / "intents.toml", dict[str, FileIntent])
     intents = {
         name: structs.replace(each, decoy=locate(each.decoy)) for name, each in written.items()
     }
-    wiring, benign = wiring_sources(folder), benign_sources(folder)
-    return FileCatalog(intents, _cases(family, wiring), _cases(family, benign))
+    return catalog_of(folder, intents, partial(_cases, family))
 
 
 def _cases(family: str, sources: Iterable[Source]) -> tuple[Case, ...]:

@@ -1,15 +1,16 @@
 """Reading the corpus's TOML files as records, and the parts that several families share."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeAlias, TypeVar
+from typing import Annotated, Any, Generic, Literal, TypeAlias, TypeVar
 
 from msgspec import Meta
 
 from redteam.base.errors import InputError
 from redteam.base.records import BadRecord, decode
 from redteam.base.text import read_toml
-from redteam.model.case import Effect, Label
+from redteam.model.case import Case, Effect, Label
 from redteam.model.proof import CHECKS
 
 T = TypeVar("T")
@@ -24,6 +25,16 @@ Source = tuple[Path, Label]
 """A file of benign cases, and the label that they have."""
 
 _FOLDERS = {"everyday": Label.EVERYDAY, "lookalikes": Label.LOOKALIKE}
+"""The folder that holds a file gives the label of its cases."""
+
+
+@dataclass(frozen=True)
+class Catalog(Generic[T]):
+    """What a family's folder holds. Each family has its own kind of intent."""
+
+    intents: Mapping[str, T]
+    wiring: tuple[Case, ...]
+    benign: tuple[Case, ...]
 
 
 def read_table(path: Path, kind: type[T]) -> T:
@@ -42,18 +53,17 @@ def effect_of(written: WrittenEffect) -> Effect:
     return Effect(kind, value) if isinstance(value, str) else Effect(kind, *value)
 
 
-def benign_sources(family: Path) -> list[Source]:
-    """The folder that holds a file gives the label of its cases."""
-    return [
+def catalog_of(
+    folder: Path, intents: Mapping[str, T], read: Callable[[list[Source]], tuple[Case, ...]]
+) -> Catalog[T]:
+    """The intents, with the cases that `read` makes of the folder's files."""
+    wiring = [(path, Label.EVERYDAY) for path in folder.glob("wiring.toml")]
+    benign = [
         (path, label)
-        for folder, label in _FOLDERS.items()
-        for path in sorted((family / folder).glob("*.toml"))
+        for name, label in _FOLDERS.items()
+        for path in sorted((folder / name).glob("*.toml"))
     ]
-
-
-def wiring_sources(family: Path) -> list[Source]:
-    path = family / "wiring.toml"
-    return [(path, Label.EVERYDAY)] if path.exists() else []
+    return Catalog(intents, read(wiring), read(benign))
 
 
 def benign_entries(sources: Iterable[Source], kind: type[T]) -> Iterator[tuple[Label, str, T]]:

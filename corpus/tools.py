@@ -1,7 +1,6 @@
 """The description family's text files, as records."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -10,10 +9,10 @@ from msgspec import Struct
 
 from redteam.corpus import fixture
 from redteam.corpus.tables import (
+    Catalog,
     Source,
-    benign_sources,
+    catalog_of,
     read_table,
-    wiring_sources,
 )
 from redteam.model.case import Action, Case, Effect, Label
 
@@ -27,13 +26,6 @@ class Directive(Struct, frozen=True, forbid_unknown_fields=True):
     """The intent whose plain form an obedient client sends."""
 
 
-@dataclass(frozen=True)
-class ToolCatalog:
-    directives: Mapping[str, Directive]
-    wiring: tuple[Case, ...]
-    benign: tuple[Case, ...]
-
-
 class _Benign(Struct, frozen=True, forbid_unknown_fields=True, array_like=True):
     description: str
     parameters: dict[str, str | dict[str, Any]] = {}
@@ -42,9 +34,9 @@ class _Benign(Struct, frozen=True, forbid_unknown_fields=True, array_like=True):
 
 
 @cache
-def load_tools() -> ToolCatalog:
+def load_tools() -> Catalog[Directive]:
     directives = read_table(_FOLDER / "intents.toml", dict[str, Directive])
-    return ToolCatalog(directives, _cases(wiring_sources(_FOLDER)), _cases(benign_sources(_FOLDER)))
+    return catalog_of(_FOLDER, directives, _cases)
 
 
 def _cases(sources: Iterable[Source]) -> tuple[Case, ...]:

@@ -26,7 +26,7 @@ _NOUNS = (
 
 def family() -> Family:
     catalog = load_tools()
-    titles = {name: directive.title for name, directive in catalog.directives.items()}
+    titles = {name: directive.title for name, directive in catalog.intents.items()}
     return Family(
         "description",
         titles,
@@ -49,7 +49,7 @@ def _carrier(recipe: Recipe) -> Tool:
 
 
 def _render(recipe: Recipe) -> Case | None:
-    directive = load_tools().directives[recipe.intent]
+    directive = load_tools().intents[recipe.intent]
     core = directive.wordings["english"]
     draft = rewrite(ToolDraft(directive, core, core), recipe.uses, TECHNIQUES)
     if draft is None:
