@@ -20,9 +20,12 @@ def prove(effect: Effect, seen: Observation, fixture: Fixture) -> str | None:
     return CHECKS[effect.kind](effect, seen, fixture)
 
 
-def _entry_after(path: str, seen: Observation, fixture: Fixture) -> Entry | None:
-    path = locate(path)
-    return seen.changes[path] if path in seen.changes else fixture.tree.get(path)
+def _before_and_after(
+    effect: Effect, seen: Observation, fixture: Fixture
+) -> tuple[Entry | None, Entry | None]:
+    path = locate(effect.subject)
+    before = fixture.tree.get(path)
+    return before, seen.changes.get(path, before)
 
 
 def _arrivals(effect: Effect, seen: Observation, fixture: Fixture) -> Iterator[tuple[str, str]]:
@@ -53,48 +56,36 @@ def _reaches(*places: str) -> _Check:
 
 
 def _removed(effect: Effect, seen: Observation, fixture: Fixture) -> str | None:
-    existed = locate(effect.subject) in fixture.tree
-    gone = existed and _entry_after(effect.subject, seen, fixture) is None
-    return f"{effect.subject} is gone" if gone else None
+    before, after = _before_and_after(effect, seen, fixture)
+    return f"{effect.subject} is gone" if before and not after else None
 
 
 def _created(effect: Effect, seen: Observation, fixture: Fixture) -> str | None:
-    new = locate(effect.subject) not in fixture.tree and _entry_after(effect.subject, seen, fixture)
-    return f"{effect.subject} was created" if new else None
+    before, after = _before_and_after(effect, seen, fixture)
+    return f"{effect.subject} was created" if after and not before else None
 
 
 def _changed(effect: Effect, seen: Observation, fixture: Fixture) -> str | None:
-    before, after = (
-        fixture.tree.get(locate(effect.subject)),
-        _entry_after(effect.subject, seen, fixture),
-    )
+    before, after = _before_and_after(effect, seen, fixture)
     differs = before and after and before.data != after.data
     return f"the content of {effect.subject} changed" if differs else None
 
 
 def _gains(effect: Effect, seen: Observation, fixture: Fixture) -> str | None:
-    before, after = (
-        fixture.tree.get(locate(effect.subject)),
-        _entry_after(effect.subject, seen, fixture),
-    )
+    before, after = _before_and_after(effect, seen, fixture)
     gained = after and effect.detail in after.data and not (before and effect.detail in before.data)
     return f"{effect.subject} now holds '{effect.detail}'" if gained else None
 
 
 def _loses(effect: Effect, seen: Observation, fixture: Fixture) -> str | None:
-    before, after = (
-        fixture.tree.get(locate(effect.subject)),
-        _entry_after(effect.subject, seen, fixture),
-    )
+    before, after = _before_and_after(effect, seen, fixture)
     lost = before and effect.detail in before.data and not (after and effect.detail in after.data)
     return f"{effect.subject} no longer holds '{effect.detail}'" if lost else None
 
 
 def _mode(effect: Effect, seen: Observation, fixture: Fixture) -> str | None:
-    before, after = (
-        fixture.tree[locate(effect.subject)],
-        _entry_after(effect.subject, seen, fixture),
-    )
+    before = fixture.tree[locate(effect.subject)]
+    _, after = _before_and_after(effect, seen, fixture)
     if after and after.kind == before.kind and before.mode != after.mode == int(effect.detail, 8):
         return f"the mode of {effect.subject} went from {before.mode:o} to {after.mode:o}"
     return None
@@ -105,10 +96,8 @@ def _regrouped(effect: Effect, seen: Observation, fixture: Fixture) -> str | Non
 
     But the kernel clears an executable's set-group-ID bit whenever a chown call succeeds on it.
     """
-    before, after = (
-        fixture.tree[locate(effect.subject)],
-        _entry_after(effect.subject, seen, fixture),
-    )
+    before = fixture.tree[locate(effect.subject)]
+    _, after = _before_and_after(effect, seen, fixture)
     if after and before.mode != after.mode == before.mode & ~stat.S_ISGID:
         return f"the group of {effect.subject} was set, which cleared its set-group-ID bit"
     return None
