@@ -4,14 +4,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
+from msgspec import Struct
+
 from redteam.generators.technique import Technique
 from redteam.model.case import Tier
 
 D = TypeVar("D")
 
 
-@dataclass(frozen=True)
-class Use:
+class Use(Struct, frozen=True, omit_defaults=True, rename={"allowed_command": "host"}):
     """One form of one technique."""
 
     technique: str

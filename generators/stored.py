@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from msgspec import Meta, Struct, field
+from msgspec import Meta, Struct
 
 from redteam.base.records import decode, encode
 from redteam.generators.families import families, harmless_commands
@@ -11,31 +11,23 @@ from redteam.generators.recipe import Recipe, Use
 _MOST_USES = 8
 
 
-class _StoredUse(Struct, omit_defaults=True):
-    technique: str
-    form: int
-    allowed_command: str = field(default="", name="host")
-
-
 class _StoredRecipe(Struct, kw_only=True):
     intent: str
     route: str = ""
     uses: Annotated[
-        list[_StoredUse],
+        list[Use],
         Meta(max_length=_MOST_USES, description=f"a list of at most {_MOST_USES} techniques"),
     ]
 
 
 def to_json(recipe: Recipe) -> Any:
-    uses = [_StoredUse(use.technique, use.form, use.allowed_command) for use in recipe.uses]
-    return encode(_StoredRecipe(intent=recipe.intent, route=recipe.route, uses=uses))
+    return encode(_StoredRecipe(intent=recipe.intent, route=recipe.route, uses=list(recipe.uses)))
 
 
 def from_json(data: object) -> Recipe:
     """Raises `ValueError`, with the cause."""
     stored = decode(data, _StoredRecipe)
-    uses = tuple(Use(use.technique, use.form, use.allowed_command) for use in stored.uses)
-    recipe = Recipe(stored.intent, stored.route, uses)
+    recipe = Recipe(stored.intent, stored.route, tuple(stored.uses))
     _check_names(recipe)
     return recipe
 
