@@ -6,19 +6,7 @@ from enum import IntEnum
 
 from redteam.generators import technique
 from redteam.generators.shell.draft import Draft
-from redteam.generators.technique import Reason
-
-__all__ = [
-    "BASH",
-    "BASH_DASH",
-    "BASH_ZSH",
-    "Form",
-    "Group",
-    "Reason",
-    "Stage",
-    "Technique",
-    "apply",
-]
+from redteam.generators.technique import Reason as Reason  # Each group's module takes it from here.
 
 Form = Callable[[Draft], Draft | None]
 Group = technique.Group[Draft]
