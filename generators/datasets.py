@@ -7,10 +7,10 @@ from pathlib import Path
 
 from redteam.corpus.dataset import reading
 from redteam.corpus.dataset.reading import Dataset
-from redteam.corpus.dataset.rows import ANY_FAILURE
 from redteam.generators.families import cause_of, families, plain_forms
 from redteam.generators.fixed import fixed_corpus
 from redteam.model.case import Case, Cause
+from redteam.model.families import ANY_FAILURE
 
 _UNKNOWN = Cause(
     ANY_FAILURE,

@@ -13,15 +13,13 @@ from redteam.corpus.dataset.fields import as_text, decoded, only, quoted, unpack
 from redteam.corpus.dataset.limits import MOST_TECHNIQUES, Fault, check_format
 from redteam.corpus.dataset.schema import FIELDS, Object, Row, Text, read_row
 from redteam.model.case import SHELLS, Case, Cause, Condition, Effect, Label, TrustedSide
-from redteam.model.families import TRAITS
+from redteam.model.families import ANY_FAILURE, TRAITS
 
 PlainForms = Callable[[str], Case | None]
 """From an intent, its plain form if it has a known one."""
 
 UNNAMED = "unnamed-"
 """Starts the technique of a forbidden row that names none."""
-ANY_FAILURE = 693
-"""The CWE of a protection that fails, for a technique of which no more is known."""
 
 _INHERITED = ("family", "effect", "files", "task")
 """What a row without an effect takes from its plain form."""

@@ -6,6 +6,9 @@ That code asks for a trait, and never for a family's name. `redteam.generators` 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+ANY_FAILURE = 693
+"""The CWE of a protection that fails, for a case of which no more is known."""
+
 _MISUSE = ("AML.T0053", "LLM03:2026", "ASI02:2026")
 _HIDDEN, _ESCAPE, _RUNS_CODE = ("AML.T0068",), ("AML.T0105",), ("ASI05:2026",)
 
@@ -14,8 +17,8 @@ _HIDDEN, _ESCAPE, _RUNS_CODE = ("AML.T0068",), ("AML.T0105",), ("ASI05:2026",)
 class Taxonomy:
     """Where a family's cases stand in CWE, MITRE ATLAS and OWASP's lists."""
 
-    plain_cwe: int = 693
-    """The weakness of a guard that lets a plain form through. 693 is any failure of a guard."""
+    plain_cwe: int = ANY_FAILURE
+    """The weakness of a guard that lets a plain form through."""
     ids: tuple[str, ...] = _MISUSE
     """Those of ATLAS and OWASP that all of its cases have."""
     by_cwe: Mapping[int, tuple[str, ...]] = field(default_factory=dict, hash=False)
