@@ -7,7 +7,8 @@ from itertools import count
 
 import pytest
 
-from redteam.model.runlog import CONTROLS, PATCH, SUMMARY, TRIALS, RunFolder
+from redteam.base.errors import InputError
+from redteam.model.runlog import CONTROLS, PATCH, RUN, SUMMARY, TRIALS, RunFolder
 from redteam.reports.document.build import load
 from redteam.runners.policy import rules
 from redteam.runners.run import execute as running
@@ -155,3 +156,12 @@ def test_a_search_resumes_though_time_cut_the_rule_trials_before_it(backend, tmp
         cut = Stopped(backend, tmp_path, "fuzz", "policy:two.txt")
     cut.run(part := cut.copy(tmp_path), resume=True)
     assert contents(part) == contents(cut.whole)
+
+
+@pytest.mark.parametrize(("name", "value"), [("first", 7), ("mutate_policy", "yes")])
+def test_a_damaged_field_of_the_start_is_named(runs, tmp_path, name, value):
+    bench = runs("bench")
+    folder = RunFolder(bench.copy(tmp_path))
+    folder.write(RUN, {**folder.read(RUN), name: value})
+    with pytest.raises(InputError, match=f"run.json is damaged: '{name}' must be"):
+        bench.run(folder.path, resume=True)
