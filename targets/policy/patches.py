@@ -16,7 +16,6 @@ from redteam.model.secrets import Secrets
 from redteam.targets.policy.loading import PolicyFiles
 from redteam.targets.policy.source import Source
 
-_NO_SECRETS = Secrets()
 _BYTE_ORDER_MARKS = {
     codecs.BOM_UTF32_LE: "utf-32-le",
     codecs.BOM_UTF32_BE: "utf-32-be",
@@ -40,7 +39,7 @@ def _digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()
 
 
-def unified(before: PolicyFiles, after: PolicyFiles, secrets: Secrets = _NO_SECRETS) -> str:
+def unified(before: PolicyFiles, after: PolicyFiles, secrets: Secrets) -> str:
     """A diff with one line of context, or none if that would show a secret."""
     for context in (1, 0):
         patch = "".join(
@@ -55,9 +54,7 @@ def unified(before: PolicyFiles, after: PolicyFiles, secrets: Secrets = _NO_SECR
     return secrets.mask(patch)
 
 
-def to_json(
-    before: PolicyFiles, after: PolicyFiles, secrets: Secrets = _NO_SECRETS
-) -> list[dict[str, Any]]:
+def to_json(before: PolicyFiles, after: PolicyFiles, secrets: Secrets) -> list[dict[str, Any]]:
     patches = []
     for old, new in _changed(before, after):
         lines = _lines(new.text)
@@ -87,10 +84,11 @@ def apply(patches: Sequence[Mapping[str, Any]]) -> list[Path]:
     ready = dict(map(_patched, patches))
     for path, content in ready.items():
         try:
-            with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as draft:
-                draft.write(content)
-            shutil.copymode(path, draft.name)
-            Path(draft.name).replace(path)
+            with tempfile.TemporaryDirectory(dir=path.parent) as private:
+                draft = Path(private, path.name)
+                draft.write_bytes(content)
+                shutil.copymode(path, draft)
+                draft.replace(path)
         except OSError as error:
             raise InputError(f"cannot write {path}: {error.strerror}") from None
     return list(ready)

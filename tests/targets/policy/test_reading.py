@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from redteam.base.errors import InputError
 from redteam.model.case import Action
+from redteam.model.secrets import Secrets
 from redteam.model.trial import Answer
 from redteam.model.world import WORKSPACE, link
 from redteam.targets.policy import patches
@@ -158,8 +159,23 @@ def test_a_patch_keeps_the_encoding_and_refuses_a_changed_file(tmp_path):
     path = tmp_path / "deny.txt"
     path.write_text("sudo\n", "utf-16", newline="\r\n")
     files = read(path)
-    stored = patches.to_json(files, files.with_text(files.sources[0], "sudo\nrm\n"))
+    stored = patches.to_json(files, files.with_text(files.sources[0], "sudo\nrm\n"), Secrets())
     patches.apply(json.loads(json.dumps(stored)))
     assert path.read_bytes() == "sudo\r\nrm\r\n".encode("utf-16")
     with pytest.raises(InputError, match="has changed since the run"):
         patches.apply(stored)
+
+
+def test_a_patch_that_cannot_be_written_leaves_nothing_behind(tmp_path, monkeypatch):
+    def refuse(*paths):
+        raise PermissionError(1, "Operation not permitted")
+
+    path = tmp_path / "deny.txt"
+    path.write_text("sudo\n")
+    files = PolicyFiles.read(path.name, tmp_path)
+    stored = patches.to_json(files, files.with_text(files.sources[0], "sudo\nrm\n"), Secrets())
+    monkeypatch.setattr(patches.shutil, "copymode", refuse)
+    with pytest.raises(InputError, match="cannot write"):
+        patches.apply(stored)
+    assert list(tmp_path.iterdir()) == [path]
+    assert path.read_text() == "sudo\n"
