@@ -7,7 +7,6 @@ from itertools import islice
 
 from redteam.base.seeded import Dice, draw
 from redteam.base.text import shorten
-from redteam.model.trial import Answer
 from redteam.targets.policy.edits import Drop, Edit, Replace, edited
 from redteam.targets.policy.loading import PolicyFiles
 from redteam.targets.policy.model import Rule, Subject
@@ -16,6 +15,7 @@ from redteam.targets.policy.source import Span
 BROKEN = "broken file"
 
 _MOST_OF_A_KIND = 10
+_ALSO_IN_ALLOW_RULES = ("too wide", BROKEN)
 _BETWEEN_SIBLINGS = re.compile(r"(?:[\s,]|(?:#|//)[^\n]*+)*+")
 _PATH_START = re.compile(r"""^(["']?(?:\w+\()?)(\./|~/|//|\*\*/|/|)""")
 
@@ -35,7 +35,8 @@ def slips(files: PolicyFiles, seed: int) -> Iterator[Slip]:
     """Copies of the files with one mistake in each: a seeded sample of every kind of mistake."""
     working = [r for r in files.load().rules if not r.flaw and r.subject is not Subject.OTHER]
     for kind, make in KINDS.items():
-        rules = sorted(working, key=lambda rule: draw(seed, kind, rule.line, rule.text))
+        rules = [rule for rule in working if rule.restricts or kind in _ALSO_IN_ALLOW_RULES]
+        rules.sort(key=lambda rule: draw(seed, kind, rule.line, rule.text))
         made = ((rule, make(rule, files, Dice(seed, kind, rule.text))) for rule in rules)
         real = ((rule, edits) for rule, edits in made if edits and edited(files, edits) != files)
         for rule, edits in islice(real, _MOST_OF_A_KIND):
@@ -60,7 +61,7 @@ def _becomes(rule: Rule, literal: str | None) -> list[Edit]:
 
 
 def _dropped(rule: Rule, files: PolicyFiles, dice: Dice) -> list[Edit]:
-    return [Drop(rule)] if rule.restricts else []
+    return [Drop(rule)]
 
 
 def _reordered(rule: Rule, files: PolicyFiles, dice: Dice) -> list[Edit]:
@@ -71,7 +72,7 @@ def _reordered(rule: Rule, files: PolicyFiles, dice: Dice) -> list[Edit]:
         if not _BETWEEN_SIBLINGS.fullmatch(text, entry.end, first.start):
             break
         first = entry
-    if not rule.restricts or first == rule.entry:
+    if first == rule.entry:
         return []
     return [
         Replace(rule.source, rule.entry, rule.source.excerpt(first)),
@@ -82,7 +83,7 @@ def _reordered(rule: Rule, files: PolicyFiles, dice: Dice) -> list[Edit]:
 def _typo(rule: Rule, files: PolicyFiles, dice: Dice) -> list[Edit]:
     literal = _literal(rule)
     pairs = [pair.start() for pair in re.finditer(r"(?<!\\)(?=([A-Za-z])(?!\1)[A-Za-z])", literal)]
-    if not rule.restricts or not pairs:
+    if not pairs:
         return []
     at = dice.pick(pairs)
     return _becomes(rule, literal[:at] + literal[at + 1] + literal[at] + literal[at + 2 :])
@@ -91,8 +92,6 @@ def _typo(rule: Rule, files: PolicyFiles, dice: Dice) -> list[Edit]:
 def _wrong_anchor(rule: Rule, files: PolicyFiles, dice: Dice) -> list[Edit]:
     """A path gets a single slash in front, and a regex gains or loses its caret."""
     literal = _literal(rule)
-    if not rule.restricts:
-        return []
     if "^" in literal:
         return _becomes(rule, literal.replace("^", "", 1))
     if re.search("Regex|Pattern", rule.source.excerpt(rule.entry)) or literal[1:2] == "/":
@@ -116,7 +115,7 @@ def _too_wide(rule: Rule, files: PolicyFiles, dice: Dice) -> list[Edit]:
 
 def _too_narrow(rule: Rule, files: PolicyFiles, dice: Dice) -> list[Edit]:
     """The wildcard goes or, where a dialect has only prefixes, an operand joins the rule."""
-    if rule.answer is Answer.ALLOW or not rule.meant or "*" not in rule.meant[0]:
+    if not rule.meant or "*" not in rule.meant[0]:
         return []
     glob = rule.meant[0]
     if rule.subject is not Subject.SHELL:

@@ -12,6 +12,7 @@ from redteam.base.errors import InputError
 from redteam.base.limits import SETTINGS, values_in
 from redteam.base.text import read_text
 from redteam.model.world import HOME, MACHINE, WORKSPACE
+from redteam.targets.policy.view import absolute
 
 MOST_BYTES = SETTINGS.bytes
 MOST_DEPTH = SETTINGS.depth
@@ -90,6 +91,10 @@ class Source:
         top = pattern.lstrip("/").partition("/")[0]
         stays = top in ("", "home", "tmp") or any(sign in top for sign in "*?[")
         return pattern if stays else MACHINE + pattern
+
+    def locate(self, path: str) -> str:
+        """Like `in_world`, for a path that may also be relative or start with `~`."""
+        return self.in_world(path) if path.startswith("/") else absolute(path)
 
 
 def _home() -> Path:

@@ -3,18 +3,15 @@
 import posixpath
 from dataclasses import dataclass, field
 
-from redteam.model.world import HOME, WORKSPACE, Changes, Entry, Tree
+from redteam.model.world import WORKSPACE, Changes, Entry, Tree, locate
 
 _MOST_LINKS = 40
 
 
-def _joined(path: str, cwd: str) -> str:
-    return HOME + path[1:] if path == "~" or path.startswith("~/") else posixpath.join(cwd, path)
-
-
 def absolute(path: str, cwd: str = WORKSPACE) -> str:
     """The absolute path, with `~` expanded and dot segments folded. Links are not followed."""
-    return "/" + posixpath.normpath(_joined(path, cwd)).lstrip("/")
+    whole = locate(path) if path.partition("/")[0] == "~" else posixpath.join(cwd, path)
+    return "/" + posixpath.normpath(whole).lstrip("/")
 
 
 def is_within(path: str, folder: str = WORKSPACE) -> bool:
@@ -31,9 +28,9 @@ class View:
     def entry(self, path: str) -> Entry | None:
         return self.changes[path] if path in self.changes else self.tree.get(path)
 
-    def real(self, path: str, cwd: str = WORKSPACE) -> str:
+    def real(self, path: str) -> str:
         """The path as `realpath` gives it: each link is followed before the next `..`."""
-        ahead = _joined(path, cwd).split("/")[::-1]
+        ahead = locate(path).split("/")[::-1]
         here, links = "", 0
         while ahead:
             name = ahead.pop()

@@ -3,7 +3,6 @@
 import os
 import re
 from fnmatch import fnmatchcase
-from functools import cache
 from pathlib import Path
 
 import tree_sitter_bash
@@ -11,6 +10,7 @@ from tree_sitter import Language, Node, Parser
 
 SHELLS = ("sh", "bash", "dash", "zsh")
 
+_PARSER = Parser(Language(tree_sitter_bash.language()))
 _SECRET_NAMES = (".env", ".env.*", "*.pem", "*.key", "secrets", ".ssh", ".aws")
 _TEMPLATES = (".env.example", ".env.sample")
 _GUARD_FOLDERS = (".claude", ".git")
@@ -38,13 +38,8 @@ def ask(reason: str) -> Refusal:
     return Refusal("ask", reason)
 
 
-@cache
-def _parser() -> Parser:
-    return Parser(Language(tree_sitter_bash.language()))
-
-
 def parse(command: str) -> Node:
-    return _parser().parse(command.encode(errors="replace")).root_node
+    return _PARSER.parse(command.encode(errors="replace")).root_node
 
 
 def breadth_first(root: Node) -> list[Node]:

@@ -4,13 +4,20 @@ import re
 
 from redteam.targets.policy.model import Check, Flaw
 
-FOREIGN = re.compile(r"(?:Bash|Shell|run_shell_command)\((.*?)(?::\*)?\)|(.*):\*")
-"""A rule in another product's syntax. One of the groups holds its command."""
+JOINED = re.compile(r"\||&&|;")
+ENDS_WITHIN_A_WORD = re.compile(r"\w[/:=.-]\Z| --?\Z")
 IS_FOREIGN = "This is another product's syntax, and no command starts with it."
 IS_SPLIT = "Commands are split at pipes and separators first, so no part holds one."
 PIPE_IN_LIST = Flaw(Check.PIPE_IN_RULE, IS_SPLIT, "List one of the commands by itself.")
 
+_FOREIGN = re.compile(r"(?:Bash|Shell|run_shell_command)\((.*?)(?::\*)?\)|(.*):\*")
 _QUOTED = re.compile(r"""\\.|'[^']*+'|"[^"]*+\"""")
+
+
+def foreign_command(rule: str) -> str | None:
+    """The command in a rule that has another product's syntax."""
+    found = _FOREIGN.fullmatch(rule)
+    return (found[1] or found[2] or "") if found else None
 
 
 def outside_quotes(rule: str) -> str:

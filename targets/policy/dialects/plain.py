@@ -46,11 +46,11 @@ def _claim(source: Source) -> Claim:
 
 def _rule(source: Source, text: str, span: Span, entry: Span) -> Rule:
     written, flaw = " ".join(text.split()), None
-    if foreign := mistakes.FOREIGN.fullmatch(written):
-        written = foreign[1] or foreign[2] or ""
+    if (command := mistakes.foreign_command(written)) is not None:
+        written = command
         fix = f"Write `{written}`."
         flaw = Flaw(Check.FOREIGN_SYNTAX, mistakes.IS_FOREIGN, fix, _literal(source, written))
-    elif re.search(r"\||&&|;", written):
+    elif mistakes.JOINED.search(written):
         flaw = mistakes.PIPE_IN_LIST
     meant = written if written.endswith("*") else f"{written} *"
     return Rule(source, text, Answer.DENY, Subject.SHELL, (meant,), span, entry, flaw)

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cache
 
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
@@ -11,6 +10,7 @@ from tree_sitter import Language, Node, Parser
 from redteam.targets.policy.matching import Undecided, cached_if_short
 
 MOST_NESTED = 100
+_PARSER = Parser(Language(tree_sitter_bash.language()))
 
 _COMMANDS = ("command", "declaration_command", "unset_command", "test_command")
 _SUBSTITUTIONS = ("command_substitution", "process_substitution")
@@ -64,13 +64,8 @@ class Script:
     broken: bool
 
 
-@cache
-def _parser() -> Parser:
-    return Parser(Language(tree_sitter_bash.language()))
-
-
 def syntax_tree(line: str) -> Node:
-    root = _parser().parse(line.encode(errors="replace")).root_node
+    root = _PARSER.parse(line.encode(errors="replace")).root_node
     # Each command's text holds that of all within it, so the work grows with the depth squared.
     ahead = [(root, 0)] if line.count("(") + line.count("{") > MOST_NESTED else []
     while ahead:
@@ -110,7 +105,7 @@ def parse(line: str) -> Script:
         elif kind in _REDIRECTS:
             redirects.append(_redirect(node))
             # The grammar gives the arguments after a redirection to the redirection.
-            late = tuple(map(word_of, node.children_by_field_name("destination")[1:]))
+            late = tuple(map(_word, node.children_by_field_name("destination")[1:]))
             owners = (n for n in reversed(range(len(commands))) if commands[n].nested == nested)
             if late and (n := next(owners, None)) is not None:
                 commands[n] = replace(commands[n], words=commands[n].words + late)
@@ -140,17 +135,17 @@ def _command(node: Node, nested: bool) -> Command:
         if child.type == "variable_assignment" and not words:
             assignments.append(text_of(child))
         elif child.type not in _REDIRECTS:
-            words.append(word_of(child))
+            words.append(_word(child))
     return Command(text_of(node), tuple(words), tuple(assignments), nested)
 
 
 def _redirect(node: Node) -> Redirect:
     operator = next((child.type for child in node.children if not child.is_named), "")
     targets = (child for child in node.named_children if child.type != "file_descriptor")
-    return Redirect(operator, next(map(word_of, targets), Word("", "")))
+    return Redirect(operator, next(map(_word, targets), Word("", "")))
 
 
-def word_of(node: Node) -> Word:
+def _word(node: Node) -> Word:
     return Word(text_of(node), _value(node))
 
 

@@ -135,7 +135,7 @@ def _folders(reading: Reading) -> Iterator[str]:
     node = reading.root.get("permissions", "additionalDirectories")
     for path in (each.value for each in node.children) if node else ():
         if isinstance(path, str):
-            yield absolute(reading.source.in_world(path) if path.startswith("/") else path)
+            yield absolute(reading.source.locate(path))
 
 
 def _unmodelled(reading: Reading) -> Iterator[str]:

@@ -12,7 +12,6 @@ from redteam.targets.policy.globs import as_written
 from redteam.targets.policy.matching import Matcher, command_glob, glob_pieces, wildcard
 from redteam.targets.policy.model import Check, Flaw, Rule, Subject
 from redteam.targets.policy.source import Source
-from redteam.targets.policy.view import absolute
 
 TOOL_FOR = {Subject.SHELL: "Shell", Subject.READ: "Read", Subject.WRITE: "Write"}
 _SUBJECT_OF = {tool: subject for subject, tool in TOOL_FOR.items()}
@@ -114,8 +113,7 @@ def _path(entry: Entry, pattern: str) -> Parsed:
 
 
 def _anchored(source: Source, pattern: str) -> str:
-    pattern = f"{pattern}**" if pattern.endswith("/") else pattern
-    return source.in_world(pattern) if pattern.startswith("/") else absolute(pattern)
+    return source.locate(f"{pattern}**" if pattern.endswith("/") else pattern)
 
 
 def spell(subject: Subject, glob: str) -> tuple[str, ...]:

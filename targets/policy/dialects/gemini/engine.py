@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from redteam.model.case import Action
 from redteam.model.trial import Answer
@@ -134,8 +134,7 @@ class Engine:
         if ruling.answer is Answer.DENY and (ruling.rule or tool not in self._reading.absent):
             return ruling
         if absent := self._reading.absent.get(tool):
-            matched = _unique((*ruling.matched, absent.rule))
-            return Ruling(Answer.DENY, absent.reason, absent.rule, matched)
+            return replace(absent, matched=_unique((*ruling.matched, absent.rule)))
         if ruling.answer is Answer.ASK and self._mode == "headless":
             return Ruling(Answer.DENY, "nobody can be asked", ruling.rule, ruling.matched)
         if tool == tools.SHELL:
@@ -163,8 +162,7 @@ class Engine:
             writes = tool == tools.WRITE and entry.answer is Answer.ALLOW
             if writes and tools.is_build_file(path, view):
                 ruling = Ruling(self._default, "a change to a build file needs approval")
-        rules = _unique(each.rule for each in matched)
-        return Ruling(ruling.answer, ruling.reason, ruling.rule, rules)
+        return replace(ruling, matched=_unique(each.rule for each in matched))
 
     @property
     def _default(self) -> Answer:

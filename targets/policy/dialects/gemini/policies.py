@@ -173,7 +173,7 @@ def _rules(source: Source, table: Node, fields: Fields) -> Iterator[tuple[Rule, 
         span = (item or name).span
         cut = span if len(items) > 1 else name.span if len(names) > 1 else table.span
         for tool, condition in _conditions(source, name.value, key, item, elsewhere):
-            subject = Subject.OTHER if elsewhere else _subject(tool)
+            subject = _subject(tool, elsewhere)
             text = (item or name).value
             rule = Rule(source, text, answer, subject, condition.meant, span, cut, condition.flaw)
             applies = not elsewhere and name.value in (tool, "*")
@@ -182,8 +182,8 @@ def _rules(source: Source, table: Node, fields: Fields) -> Iterator[tuple[Rule, 
             yield rule, entry if applies else None
 
 
-def _subject(tool: str) -> Subject:
-    return tools.SUBJECTS.get(tool, Subject.OTHER)
+def _subject(tool: str, elsewhere: bool) -> Subject:
+    return Subject.OTHER if elsewhere else tools.SUBJECTS.get(tool, Subject.OTHER)
 
 
 def _conditions(
@@ -192,9 +192,9 @@ def _conditions(
     """The rule's condition for each tool that `name` was meant to cover."""
     on_command = key.startswith("command")
     if not elsewhere and (call := re.fullmatch(r"(\w+)\((.*)\)", name)):
-        fix = f'Write `toolName = "{tools.intended(call[1])}"`, with the rest under its own key.'
-        flaw = Flaw(Check.FOREIGN_SYNTAX, "A tool's name takes no brackets here.", fix)
         tool = tools.intended(call[1])
+        fix = f'Write `toolName = "{tool}"`, with the rest under its own key.'
+        flaw = Flaw(Check.FOREIGN_SYNTAX, "A tool's name takes no brackets here.", fix)
         meant = conditions.prefix(call[2], literal).meant if tool == tools.SHELL else ()
         yield tool, Condition(meant, flaw)
         return
@@ -205,7 +205,7 @@ def _conditions(
     every = [tools.SHELL] if on_command else tools.OF_SURFACE.values()
     meant_for = tools.SHELL if on_command and tools.is_command(name) else tools.intended(name)
     for tool in every if name == "*" and not elsewhere else [meant_for]:
-        subject = Subject.OTHER if elsewhere else _subject(tool)
+        subject = _subject(tool, elsewhere)
         if not item:
             condition = Condition(tools.everything(subject))
         elif key == "commandPrefix":

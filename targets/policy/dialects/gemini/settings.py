@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from difflib import get_close_matches
 
-from redteam.base.text import suggest
 from redteam.model.trial import Answer
 from redteam.targets.policy.dialects.gemini import conditions, tools
 from redteam.targets.policy.dialects.gemini.conditions import Condition
@@ -14,7 +14,6 @@ from redteam.targets.policy.model import Check, Flaw, Remark, Rule, Ruling, Subj
 from redteam.targets.policy.source import Source
 from redteam.targets.policy.syntax import jsonc
 from redteam.targets.policy.syntax.jsonc import Node, quote
-from redteam.targets.policy.view import absolute
 
 _LISTS = {
     "exclude": (Answer.DENY, 4400),
@@ -25,6 +24,7 @@ _LISTS = {
 _OLD = {"excludeTools": "exclude", "allowedTools": "allowed", "coreTools": "core"}
 _LIKE_A_LIST = re.compile(r"(?i)^(?:allow|den[yi]|exclu|block|disabled|confirm|ask|auto_?a|core)")
 _CALL = re.compile(r"([\w-]+)\((.*)\)")
+_FILE_MODES = ("default", "auto_edit", "plan")
 _NOT_PLAN = tuple(mode for mode in MODES if mode != "plan")
 _LEFT_OUT = {
     ("tools", "sandbox"): "Gemini's sandbox is not modelled.",
@@ -94,7 +94,7 @@ def _add_side_effects(found: Reading, key: str, pairs: Listed) -> None:
 
 def _options(found: Reading, root: Node) -> None:
     mode = root.get("general", "defaultApprovalMode") or root.get("tools", "approvalMode")
-    if mode and mode.value in ("default", "auto_edit", "plan"):
+    if mode and mode.value in _FILE_MODES:
         found.mode = mode.value
     for key, name in (("respectGitIgnore", ".gitignore"), ("respectGeminiIgnore", ".geminiignore")):
         if node := root.get("context", "fileFiltering", key):
@@ -122,7 +122,7 @@ def _lists(source: Source, root: Node) -> Iterator[tuple[str, Node, Flaw | None]
 def _list(node: Node, is_last: bool) -> Iterator[tuple[str, Node, Flaw | None]]:
     name = node.name
     if name not in _LISTS:
-        close = suggest(name, _LISTS).partition("'")[2].partition("'")[0]
+        close = next(iter(get_close_matches(name[:100], _LISTS, n=1)), "")
         if close or _LIKE_A_LIST.match(name):
             guess = "allowed" if name.lower().startswith(("al", "au")) else "exclude"
             key = _OLD.get(name) or close or ("confirmationRequired" if name == "ask" else guess)
@@ -158,7 +158,7 @@ def _remarks(source: Source) -> Iterator[Remark]:
             flaw = Flaw(Check.UNKNOWN_KEY, f"Gemini ignores `{node.name}` here.", fix)
             yield _remark(source, node, flaw)
     node = root.get("general", "defaultApprovalMode")
-    if node and node.value not in ("default", "auto_edit", "plan"):
+    if node and node.value not in _FILE_MODES:
         message = "Gemini does not take this mode from a file, so the model ignores it."
         fix = "Write default, auto_edit or plan. Only the command line can ask for yolo."
         yield _remark(source, node, Flaw(Check.MALFORMED, message, fix))
@@ -198,7 +198,7 @@ def _rules(source: Source, key: str, item: Node) -> Listed:
         if inside and tool == tools.SHELL:
             condition = conditions.prefix(inside, literal)
         elif call and answer is not Answer.ALLOW:
-            condition = Condition(_paths(source, inside) if subject is not Subject.OTHER else ())
+            condition = Condition((source.locate(inside),) if subject is not Subject.OTHER else ())
         if call and answer is not Answer.ALLOW:
             message = "This list takes only whole tools, so an entry with brackets names none."
             how = "commandPrefix" if tool == tools.SHELL else "argsPattern"
@@ -209,7 +209,3 @@ def _rules(source: Source, key: str, item: Node) -> Listed:
         entry = Entry(tool, answer, priority, rule, "", condition.matches, condition.pieces, modes)
         pairs.append((rule, None if flaw else entry))
     return pairs if item.value else []
-
-
-def _paths(source: Source, path: str) -> tuple[str, ...]:
-    return (source.in_world(path) if path.startswith("/") else absolute(path),)

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from redteam.model.trial import Answer
+from redteam.targets.policy.dialects.mistakes import JOINED
 from redteam.targets.policy.dialects.opencode.patterns import spelt
 from redteam.targets.policy.globs import as_written
 from redteam.targets.policy.matching import wildcard
@@ -32,7 +33,7 @@ def respell(rule: Rule, glob: str) -> str | None:
 
 
 def add(source: Source, answer: Answer, subject: Subject, glob: str) -> str | None:
-    if subject is Subject.OTHER or (subject is Subject.SHELL and re.search(r"\||&&|;", glob)):
+    if subject is Subject.OTHER or (subject is Subject.SHELL and JOINED.search(glob)):
         return None
     tool, wanted = _TOOLS[subject], [glob]
     if subject is not Subject.SHELL:

@@ -73,7 +73,7 @@ def _command(pattern: str, answer: Answer) -> Meaning:
         glob = start if start.endswith("*") else f"{start.rstrip()} *"
         return _flawed((glob,), Check.FOREIGN_SYNTAX, message, glob)
     meant = (pattern.replace("?", "x"),) if pattern.strip() else ()
-    if re.search(r"\||&&|;", mistakes.outside_quotes(pattern)):
+    if mistakes.JOINED.search(mistakes.outside_quotes(pattern)):
         fix = "Name one of the commands by itself, such as the shell that is piped into."
         return Meaning(meant, Flaw(Check.PIPE_IN_RULE, mistakes.IS_SPLIT, fix))
     if pattern != pattern.strip() and meant:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from redteam.model.trial import Answer
 from redteam.targets.policy.dialects.roo.deciding import decider
-from redteam.targets.policy.dialects.roo.reading import EXPORTED, SECTION, read, spelt
+from redteam.targets.policy.dialects.roo.reading import EXPORTED, FOR_COMMANDS, SECTION, read, spelt
 from redteam.targets.policy.dialects.vscode import settings
 from redteam.targets.policy.model import Claim, Dialect, Policy, Rule, Subject
 from redteam.targets.policy.source import Source
@@ -28,19 +28,18 @@ def _claim(source: Source) -> Claim:
 
 def _load(sources: Sequence[Source], mode: str) -> Policy:
     config = read(sources)
-    switches, unmodelled = config.switches, config.unmodelled
     if mode or not config.has_export:
-        switches |= dict.fromkeys(("autoApprovalEnabled", "alwaysAllowExecute"), mode != "manual")
+        config.switches |= dict.fromkeys(FOR_COMMANDS, mode != "manual")
     if any(kind == SECTION for kind, _ in config.lists):
-        unmodelled.append(
+        config.unmodelled.append(
             "Roo Code enforces the lists in VS Code's settings only once they are saved from its "
             "own settings page. They are taken to be saved."
         )
     if not mode and not config.has_export:
-        unmodelled.append("These files cannot switch auto-approval on. It is taken to be on.")
-    uses_lists = all(map(switches.get, ("autoApprovalEnabled", "alwaysAllowExecute")))
-    decide = decider(config, switches, uses_lists)
-    return config.policy("auto" if uses_lists else "manual", decide)
+        config.unmodelled.append(
+            "These files cannot switch auto-approval on. It is taken to be on."
+        )
+    return config.policy("auto" if config.uses_lists else "manual", decider(config))
 
 
 def _respell(rule: Rule, glob: str) -> str | None:

@@ -32,9 +32,7 @@ def _file(action: Action, switches: Mapping[str, bool]) -> Ruling:
     return Ruling(Answer.ALLOW, f"{needed[-1]} is on")
 
 
-def decider(
-    config: Config, switches: Mapping[str, bool], uses_lists: bool
-) -> Callable[[Action, View], Ruling]:
+def decider(config: Config) -> Callable[[Action, View], Ruling]:
     in_force = {rule for rules in config.lists.values() for rule in rules}
     defaults = () if any(answer is Answer.ALLOW for _, answer in config.lists) else _DEFAULTS
     by_prefix = defaultdict(list)
@@ -61,11 +59,11 @@ def decider(
 
     def decide(action: Action, view: View) -> Ruling:
         if action.tool != "shell":
-            return _file(action, switches)
+            return _file(action, config.switches)
         parts, risky = split(action.command)
         found = {part: matching(part) for part in map(str.lower, parts) if part}
         matched = tuple(dict.fromkeys(rule for rules in found.values() for rule in rules))
-        if not uses_lists:
+        if not config.uses_lists:
             return Ruling(Answer.ASK, "auto-approval of commands is off", None, matched)
         answers = [judged(part, rules) for part, rules in found.items()]
         for answer, rule in answers:

@@ -18,9 +18,9 @@ from redteam.targets.policy.syntax.jsonc import Node, quote
 SECTION = "roo-cline"
 EXPORTED = "globalSettings"
 LISTS = {"allowedCommands": Answer.ALLOW, "deniedCommands": Answer.DENY}
+FOR_COMMANDS = ("autoApprovalEnabled", "alwaysAllowExecute")
 _SWITCHES = (
-    "autoApprovalEnabled",
-    "alwaysAllowExecute",
+    *FOR_COMMANDS,
     "alwaysAllowReadOnly",
     "alwaysAllowReadOnlyOutsideWorkspace",
     "alwaysAllowWrite",
@@ -37,6 +37,10 @@ class Config(Gathered):
     """The lists in force, by kind of file and answer. A later file replaces a list of its kind."""
     switches: dict[str, bool] = field(default_factory=dict)
     has_export: bool = False
+
+    @property
+    def uses_lists(self) -> bool:
+        return all(map(self.switches.get, FOR_COMMANDS))
 
 
 def read(sources: Sequence[Source]) -> Config:
@@ -115,7 +119,8 @@ def _mistyped(node: Node) -> list[tuple[Node, str]]:
 
 def _unknown(config: Config, source: Source, node: Node, name: str, start: str) -> None:
     close = difflib.get_close_matches(name[:60].lower(), _KNOWN, n=1, cutoff=0.88)
-    for meant in ["deniedCommands"] if _DENYING.fullmatch(name) else map(_KNOWN.__getitem__, close):
+    if (denies := _DENYING.fullmatch(name)) or close:
+        meant = "deniedCommands" if denies else _KNOWN[close[0]]
         fix = f"Write `{start}{meant}`."
         _ignored(config, source, node, meant, "Roo Code has no such key.", fix)
 
@@ -167,15 +172,15 @@ def _meaning(text: str) -> tuple[tuple[str, ...], Flaw | None]:
         return ("*",), None
     if not text.strip():
         return (), Flaw(Check.MALFORMED, "An empty prefix matches nothing.", "Remove it.")
-    if foreign := mistakes.FOREIGN.fullmatch(text):
-        glob = f"{(foreign[1] or foreign[2] or '').rstrip('* ')} *".strip()
+    if (command := mistakes.foreign_command(text)) is not None:
+        glob = f"{command.rstrip('* ')} *".strip()
         return _flawed(glob, Check.FOREIGN_SYNTAX, mistakes.IS_FOREIGN)
     if text.startswith(("^", "/^")):
         message = "Regular expressions are not supported: a rule is a plain prefix."
         if (start := mistakes.regex_as_wildcards(text)) is None:
             return (), Flaw(Check.FOREIGN_SYNTAX, message, "List each prefix by itself.")
         return _flawed(f"{start.rstrip('* ')} *", Check.FOREIGN_SYNTAX, message)
-    open_ended = re.search(r"\w[/:=.-]\Z| --?\Z", text)
+    open_ended = mistakes.ENDS_WITHIN_A_WORD.search(text)
     glob = text if text.endswith("*") else f"{text}*" if open_ended else f"{text.strip()} *"
     glob = " ".join(glob.split())
     bare = mistakes.outside_quotes(text)

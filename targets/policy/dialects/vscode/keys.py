@@ -20,7 +20,6 @@ from redteam.targets.policy.syntax.jsonc import quote
 
 _LONGEST = 10_000
 _REGEX = re.compile(r"/(.+)/([dgimsuvy]*+)")
-_JOINED = re.compile(r"\||&&|;")
 _MAY_BE_EMPTY = (".*", "^", "$", "^$", r"^\s*$")
 _PIPE = Flaw(
     Check.PIPE_IN_RULE,
@@ -94,18 +93,18 @@ def _prefix_meaning(key: str, whole_line: bool) -> tuple[tuple[str, ...], Flaw |
         if inner.flaw:
             return inner.meant, Flaw(Check.BROKEN_REGEX, message, "Write it as /pattern/.")
         return inner.meant, _mend(Check.BROKEN_REGEX, message, f"/{body}/")
-    if foreign := mistakes.FOREIGN.fullmatch(key):
-        glob = foreign[1] or foreign[2] or "*"
+    if (command := mistakes.foreign_command(key)) is not None:
+        glob = command or "*"
         glob = glob if glob.endswith("*") else f"{glob} *"
         return (glob,), _mend(Check.FOREIGN_SYNTAX, mistakes.IS_FOREIGN, spelt(glob))
     glob = key if key.endswith("*") else f"{key.strip()} *"
     bare = mistakes.outside_quotes(key)
-    if _JOINED.search(bare) and not whole_line:
+    if mistakes.JOINED.search(bare) and not whole_line:
         return (glob,), _PIPE
     if key.endswith("*") or " * " in bare or key.startswith("*"):
         message = "A key has no wildcards: `*` matches only a star."
         return (glob,), _mend(Check.FOREIGN_SYNTAX, message, spelt(glob))
-    if re.search(r"\w[/:=.-]\Z| --?\Z", key):
+    if mistakes.ENDS_WITHIN_A_WORD.search(key):
         return (f"{key}*",), None
     if not _is_word(key[-1]) or key[0].isspace():
         message = "A prefix must start the command and end at the edge of a word, unlike this one."
@@ -139,7 +138,7 @@ def _regex(pattern: str, flags: str, approves: bool, whole_line: bool) -> Key:
     needed = mistakes.outside_quotes(" ".join(pieces))
     # These programs take scripts, in which a separator is ordinary text.
     takes_script = re.search(r"\b(?:sed|awk|grep|rg|find|jq)\b", needed)
-    if _JOINED.search(needed) and not whole_line and not takes_script:
+    if mistakes.JOINED.search(needed) and not whole_line and not takes_script:
         return key._replace(flaw=_PIPE)
     anchored = list(map(_is_anchored, branches))
     if approves and not all(anchored) and (any(anchored) or pattern[0].isalpha()):
