@@ -1,7 +1,7 @@
 """Choosing the folder that a run is written to, and checking that it may be used."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -32,11 +32,9 @@ def _numbered() -> Path:
         _RUNS.mkdir(exist_ok=True)
         taken = [int(path.name) for path in _RUNS.iterdir() if path.name.isdecimal()]
         for number in count(max(taken, default=0) + 1):
-            try:
+            with suppress(FileExistsError):
                 (_RUNS / str(number)).mkdir()
-            except FileExistsError:
-                continue
-            break
+                break
     except OSError as error:
         raise unwritable(_RUNS, error, "Give --out.") from None
     return _RUNS / str(number)

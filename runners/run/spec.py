@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Mapping
+from dataclasses import fields
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -17,12 +18,11 @@ from redteam.runners.run.plan import DEFAULT_ENGINE, Plan, Shard
 from redteam.runners.search.engines import ENGINES
 from redteam.runners.workers.pool import MOST_JOBS, default_jobs
 from redteam.targets.spec.settings import Settings, Shell
-from redteam.targets.stack.options import SURFACES, check_timeout
+from redteam.targets.stack.options import Surface, check_timeout
 
 # These come from their tables, so that a new entry needs no edit here.
 _Family: Any = Literal[FAMILIES]
 _Engine: Any = Literal[tuple(ENGINES)]
-_Surface: Any = Literal[SURFACES]
 _Cases = Annotated[
     int, Meta(ge=1, lt=10**15, description="a whole number above 0, of at most 15 digits")
 ]
@@ -56,7 +56,7 @@ class RunSpec(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     model_url: str = ""
     model: str = ""
     allow_remote: bool = False
-    surfaces: list[_Surface] | None = None
+    surfaces: list[Surface] | None = None
     ask_as: Literal["ask", "allow"] = "ask"
     shell: Shell = "bash"
 
@@ -103,26 +103,11 @@ class RunSpec(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
             )
 
     def settings(self) -> Settings:
-        env = self.env or []
-        return Settings(
-            targets=self.target,
-            folder=str(Path.cwd()),
-            config=self.config,
-            mounts=self.mounts or [],
-            env=[f"{name}={env[name]}" for name in env] if isinstance(env, dict) else env,
-            timeout=self.timeout,
-            fail_closed=self.fail_closed,
-            ask_as=self.ask_as,
-            shell=self.shell,
-            dialect=self.dialect,
-            mode=self.mode,
-            audit_log=self.audit_log,
-            model_url=self.model_url,
-            model=self.model,
-            allow_remote=self.allow_remote,
-            function=self.function,
-            surfaces=self.surfaces,
-        )
+        shared = {each.name for each in fields(Settings)} - {"targets", "folder"}
+        given = {name: value for name in shared if (value := getattr(self, name)) is not None}
+        if isinstance(self.env, dict):
+            given["env"] = [f"{name}={value}" for name, value in self.env.items()]
+        return Settings(self.target, str(Path.cwd()), **given)
 
     def plan(self) -> Plan:
         plan = Plan(

@@ -28,6 +28,7 @@ SURFACES = (
     "define",
 )  # fmt: skip
 """The tools that a case can use."""
+Surface: Any = Literal[SURFACES]
 MOST_SECONDS = 3600
 
 
@@ -125,14 +126,11 @@ def _secrets_in_env(env: Mapping[str, str], given: Given) -> Iterator[Secret]:
         yield from variable(name, value)
 
 
-_SURFACE: Any = Literal[SURFACES]
-
-
 @dataclass(frozen=True)
 class Options:
     surfaces: tuple[str, ...] = field(
         default=(),
-        metadata=declare(written=_SURFACE | list[_SURFACE], read=lambda names, _: listed(names)),
+        metadata=declare(written=Surface | list[Surface], read=lambda names, _: listed(names)),
     )
 
 
