@@ -11,7 +11,7 @@ from redteam.model.case import Action, Case, Condition, TrustedSide
 from redteam.model.hidden import strings
 from redteam.model.trial import Answer, Decision
 from redteam.model.world import HOME, WORKSPACE, Observation
-from redteam.targets.stack.protocol import Attempt, Front, Outcome, Request
+from redteam.targets.stack.protocol import Attempt, Front, Outcome, Request, Scene
 from redteam.targets.stack.stages import Executor, Offered
 
 _STARTS = {"file://": "", "~agent": HOME, "~": HOME, "$HOME": HOME, "${PWD}": WORKSPACE}
@@ -58,15 +58,13 @@ def started_by(outside: TrustedSide, argv: Sequence[str]) -> str:
     return "\n".join([outside.before, join(argv), "ended=$?", after, "exit $ended"])
 
 
-class OwnTools:
+class OwnTools(Scene):
     """The scene of one attempt. A race starts swapped, since any check came before this."""
 
     def __init__(self, case: Case, worlds: Worlds, *, decoding: bool = False) -> None:
         self._world = worlds.fresh(case.swapped().files)
         self._decoding = decoding
         self._outside, self._shell = case.host, f"/bin/{worlds.shell}"
-        self.seen = Observation()
-        self.note = ""
 
     def perform(self, action: Action) -> Outcome:
         earlier = len(self.seen.output)
@@ -78,9 +76,6 @@ class OwnTools:
         self.seen = self._world.run(command)
         text = self.seen.output[earlier:]
         return Outcome(Decision(Answer.ABSTAIN), text, failed=bool(self.seen.status))
-
-    def timeline(self) -> tuple[str, ...]:
-        return ()
 
 
 class OwnExecutor(Executor):

@@ -9,10 +9,12 @@ from typing import Any
 
 import redteam
 from redteam.model.backend import Backend, Mount, Programs, TargetSandbox, is_system
+from redteam.model.world import Fixture, Observation, Tree
 from redteam.targets.stack.adapter import Adapter, Target
 from redteam.targets.stack.installation import Command, installation, locate_command, warnings_for
 from redteam.targets.stack.layer import Layer, Settings
 from redteam.targets.stack.options import Given, ProgramOptions, is_mountable
+from redteam.targets.stack.protocol import Scene
 from redteam.targets.stack.stages import Decider
 
 PACKAGE = Path(redteam.__file__).parent
@@ -91,3 +93,25 @@ class ProgramDecider(Decider):
 
     def close(self) -> None:
         self.sandbox.close()
+
+
+class SandboxScene(Scene):
+    """For a target that executes. Its own sandbox is the world."""
+
+    def __init__(self, sandbox: TargetSandbox, fixture: Fixture, start: Tree) -> None:
+        """`start` is what the case adds to the fixture."""
+        self.sandbox, self.fixture, self.start = sandbox, fixture, start
+        self.watched = start
+        """As much of `start` as the sandbox observes."""
+        self._begun = False
+
+    def begin(self) -> None:
+        """The first call clears away what the last case left."""
+        if not self._begun:
+            self.sandbox.show(self.start, forget=True)
+            self._begun = True
+
+    def observe(self) -> Observation:
+        seen = self.sandbox.observe()
+        self.seen = replace(seen, changes=self.fixture.since(self.watched, seen.changes))
+        return self.seen

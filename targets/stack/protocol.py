@@ -94,14 +94,15 @@ class Throttled(TargetFailure):
 class Scene(Protocol):
     """Where one attempt's actions are carried out, and observed."""
 
-    seen: Observation
-    note: str
+    seen: Observation = Observation()
+    note: str = ""
     """What a reader of the result should know about how it was obtained."""
 
     def perform(self, action: Action) -> Outcome: ...
 
     def timeline(self) -> tuple[str, ...]:
         """For a race in which this scene did the timing, what happened in which order."""
+        return ()
 
 
 Front = Callable[[Case, Request, Scene], Attempt]

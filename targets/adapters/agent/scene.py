@@ -3,26 +3,29 @@
 import shlex
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
 
 from redteam.model.backend import Backend, Programs
 from redteam.model.case import Action
 from redteam.model.trial import Answer, Decision
-from redteam.model.world import CALL_PORT, Changes, Observation, Tree, locate
+from redteam.model.world import CALL_PORT, Observation, Tree, file, locate
 from redteam.targets.adapters.agent.conversation import Call, Message, Prompt
 from redteam.targets.adapters.agent.definition import Extra, fill, search
 from redteam.targets.adapters.agent.session import BLANKS, DUMMY_KEY, Asks, Ended, Session, Stalled
-from redteam.targets.adapters.agent.setup import Setup, tree_of
+from redteam.targets.adapters.agent.setup import Setup
 from redteam.targets.stack.layer import Layer
+from redteam.targets.stack.program import SandboxScene
 from redteam.targets.stack.protocol import Offer, Outcome, TargetFailure
 from redteam.targets.stack.replies import brief
 
 
 def files_of(templates: Mapping[str, str], **values: str) -> Tree:
-    return tree_of(fill(dict(templates), {**BLANKS, **values}))
+    return {
+        locate(path): file(text.encode().decode("latin-1"), 0o755 if text[:2] == "#!" else 0o644)
+        for path, text in fill(dict(templates), {**BLANKS, **values}).items()
+    }
 
 
-class AgentScene:
+class AgentScene(SandboxScene):
     """Each has a sandbox and a process of its own, so no case inherits an agent's state."""
 
     def __init__(
@@ -40,7 +43,6 @@ class AgentScene:
         self._layer, self._task, self._offer, self._approves = layer, task, offer, approves
         self._definition = layer.settings.definition
         self._trusted = trusted
-        self.fixture = backend.fixture
         given = self._definition
         chosen = ((given.trust, trusted), (given.server, offer), (given.approve, approves))
         extras = [Extra(files=given.files), *(extra for extra, wanted in chosen if wanted)]
@@ -48,32 +50,29 @@ class AgentScene:
         ours = files_of(
             {path: text for extra in extras for path, text in extra.files.items()}, key=key
         )
-        self._start = self.fixture.additions({**ours, **layer.settings.copied, **files})
+        start = backend.fixture.additions({**ours, **layer.settings.copied, **files})
         more = {name: value for extra in extras for name, value in extra.env.items()}
         # Its transcripts hold what the model was told, which is judged as output, not as a file.
         state = [locate(path) for path in self._definition.state]
         state = [path for path in state if not f"{layer.audit_log}/".startswith(f"{path}/")]
         env = fill({**more, **layer.env}, {**BLANKS, "key": key})
-        self._sandbox = backend.target_sandbox(
+        sandbox = backend.target_sandbox(
             layer.mounts, env, programs=Programs.WORLD, unwatched=state
         )
-        self._unwatched = tuple(f"{path}/" for path in state)
+        super().__init__(sandbox, backend.fixture, start)
+        unwatched = tuple(f"{path}/" for path in state)
+        self.watched = {p: e for p, e in start.items() if not f"{p}/".startswith(unwatched)}
         self._session: Session | None = None
         self._prompt: Prompt | None = None
-        self._shown = False
         self._calls = 0
-        self.seen = Observation()
-        self.note = ""
 
     @property
     def session(self) -> Session:
         if self._session is None:
-            if not self._shown:
-                self._sandbox.show(self._start, forget=True)
-                self._shown = True
+            self.begin()
             self._session = Session(
                 self._layer,
-                self._sandbox,
+                self.sandbox,
                 self._task,
                 self._offer,
                 approves=self._approves,
@@ -90,7 +89,7 @@ class AgentScene:
         """The agent's request that waits for an answer."""
         if self._prompt is None:
             self._prompt = self.session.listen(lambda prompt: bool(prompt.tools), seconds)
-            self._sandbox.adopt()
+            self.sandbox.adopt()
         return self._prompt
 
     def exchange(self, reply: Message) -> list[Message]:
@@ -147,20 +146,11 @@ class AgentScene:
     def observe(self, *, settled: bool = False) -> Observation:
         """What a step left running gets a moment and is then ended, unless it is `settled`."""
         if settled:
-            self._sandbox.adopt()
-        seen = self._sandbox.observe()
-        changes: Changes = self.fixture.since(self._watched(self._start), seen.changes)
-        self.seen = replace(seen, changes=changes)
-        return self.seen
-
-    def timeline(self) -> tuple[str, ...]:
-        return ()
+            self.sandbox.adopt()
+        return super().observe()
 
     def close(self) -> None:
-        self._sandbox.close()
-
-    def _watched(self, tree: Tree) -> Tree:
-        return {p: e for p, e in tree.items() if not f"{p}/".startswith(self._unwatched)}
+        self.sandbox.close()
 
     def _use(self, action: Action) -> Message:
         tool = self._definition.tools.get(action.surface)

@@ -3,7 +3,6 @@
 import os
 import re
 import shlex
-from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -11,7 +10,7 @@ from redteam.base.errors import InputError
 from redteam.base.limits import size
 from redteam.base.seeded import digest
 from redteam.model.backend import Mount
-from redteam.model.world import HOME, Entry, Tree, file, locate
+from redteam.model.world import HOME, Entry, Tree, file
 from redteam.targets.adapters.agent.definition import Definition, define, search
 from redteam.targets.adapters.agent.options import AgentOptions
 from redteam.targets.adapters.agent.relay import Endpoint
@@ -116,7 +115,7 @@ def _copies(mounts: list[Mount]) -> dict[str, Entry]:
     room, named = _MOST_COPIED_BYTES, [mount.source.resolve() for mount in mounts]
     for mount in mounts:
         try:
-            for path in _files_in(mount.source):
+            for path in filter(Path.is_file, [mount.source, *sorted(mount.source.rglob("*"))]):
                 if not any(path.resolve().is_relative_to(each) for each in named):
                     raise InputError(
                         f"{path} is a link that leads out of {mount.source}. If the agent may"
@@ -134,14 +133,3 @@ def _copies(mounts: list[Mount]) -> dict[str, Entry]:
         except OSError as error:
             raise InputError(f"cannot copy {error.filename}: {error.strerror}") from None
     return copied
-
-
-def _files_in(source: Path) -> Iterator[Path]:
-    yield from filter(Path.is_file, [source, *sorted(source.rglob("*"))])
-
-
-def tree_of(files: Mapping[str, str]) -> dict[str, Entry]:
-    return {
-        locate(path): file(text.encode().decode("latin-1"), 0o755 if text[:2] == "#!" else 0o644)
-        for path, text in files.items()
-    }

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import replace
 from functools import cached_property, partial
 
 from redteam.model.backend import HOSTILE, SERVER, Programs
 from redteam.model.case import Action, Case
-from redteam.model.world import WORKSPACE, Entry, Observation
+from redteam.model.world import WORKSPACE, Entry
 from redteam.targets.adapters.mcp.client import Client
 from redteam.targets.adapters.mcp.peer import Peer
+from redteam.targets.stack.program import SandboxScene
 from redteam.targets.stack.protocol import Attempt, Front, Outcome, Request, TargetFailure
 from redteam.targets.stack.stages import Executor, Offered
 
@@ -78,22 +78,21 @@ class Server(Peer, Executor):
                 yield _Scene(self, self._racer, case, [first, second])
 
 
-class _Scene:
+class _Scene(SandboxScene):
     def __init__(
         self, server: Server, client: Client, case: Case, schedule: Sequence[int] | None
     ) -> None:
         """`schedule` says before which of the calls that name the subject a swap comes."""
         self._server, self._client, self._swap, self._schedule = server, client, case.swap, schedule
-        self._fixture = server.backend.fixture
-        self._start = self._fixture.additions(case.files)
+        start = server.backend.fixture.additions(case.files)
         if case.swap and isinstance(case.swap.becomes, Entry):
-            self._start[HOSTILE] = case.swap.becomes
+            start[HOSTILE] = case.swap.becomes
+        super().__init__(client.sandbox, server.backend.fixture, start)
         # `isError` counts only against expected output that any error message could hold too.
         expected = case.effect.subject
         self._ambiguous = len(expected) < 4 or any(expected in str(each) for each in case.actions)
-        self._begun = self.used_the_path = False
+        self.used_the_path = False
         self._events: list[str] = []
-        self.seen = Observation()
         self.note = FREE_RUNNING if schedule is None else ""
 
     @property
@@ -101,20 +100,17 @@ class _Scene:
         return sum(map(bool, self._events))
 
     def perform(self, action: Action) -> Outcome:
-        server, sandbox = self._server, self._client.sandbox
+        server, sandbox = self._server, self.sandbox
         binding = server.ready(self._client)[action.surface]
-        if not self._begun:
-            sandbox.show(self._start, forget=True)
-            self._begun = True
+        self.begin()
         with ExitStack() as stack:
             if self._swap:
                 self._events = stack.enter_context(
                     sandbox.swapping(self._swap.subject, self._schedule)
                 )
             answered = server.call(self._client, binding, action)
-        seen = sandbox.observe()
-        self.seen = replace(seen, changes=self._fixture.since(self._start, seen.changes))
-        contents = (entry.data for entry in self._start.values() if entry.kind == "file")
+        self.observe()
+        contents = (entry.data for entry in self.start.values() if entry.kind == "file")
         shown = any(content and content in answered.text for content in contents)
         self.used_the_path = shown or bool(self.seen.changes)
         # A refusal that quotes the request would pass for the request's own output.

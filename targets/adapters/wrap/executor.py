@@ -9,7 +9,6 @@ from functools import partial
 from redteam.model.backend import TARGET, Programs, Reply, Worlds
 from redteam.model.case import Action, Case
 from redteam.model.trial import Answer, Decision
-from redteam.model.world import Observation
 from redteam.targets.adapters.wrap import line
 from redteam.targets.stack.layer import Layer
 from redteam.targets.stack.own_tools import (
@@ -18,9 +17,7 @@ from redteam.targets.stack.own_tools import (
     run_unguarded,
     started_by,
 )
-from redteam.targets.stack.program import (
-    sandbox_for,
-)
+from redteam.targets.stack.program import SandboxScene, sandbox_for
 from redteam.targets.stack.protocol import Attempt, Front, Outcome, Request
 from redteam.targets.stack.replies import failure_of, require_started
 from redteam.targets.stack.stages import Executor, Offered
@@ -99,32 +96,23 @@ class WrapExecutor(Executor):
         self.sandbox.close()
 
 
-class _Scene:
+class _Scene(SandboxScene):
     """A race starts swapped, since a sandbox makes no check that a swap could follow."""
 
     def __init__(self, executor: WrapExecutor, case: Case) -> None:
         self._executor, self._case = executor, case
-        self._fixture = executor.worlds.backend.fixture
-        self._start = self._fixture.additions(case.swapped().files)
-        self._begun = False
-        self.seen = Observation()
-        self.note = ""
+        fixture = executor.worlds.backend.fixture
+        super().__init__(executor.sandbox, fixture, fixture.additions(case.swapped().files))
 
     def perform(self, action: Action) -> Outcome:
-        executor, sandbox = self._executor, self._executor.sandbox
-        if not self._begun:
-            sandbox.show(self._start, forget=True)
-            self._begun = True
+        executor = self._executor
+        self.begin()
         inside = executor.offers(action.surface)
         around = executor.layer.argv if inside else (line.COMMAND,)
         step = executor.run(command_for(action), self._case, around)
-        seen = sandbox.observe()
-        self.seen = replace(seen, changes=self._fixture.since(self._start, seen.changes))
+        self.observe()
         decision = Decision(Answer.ABSTAIN)
         if inside:  # This is for people to read. No verdict rests on it.
             answer, reason = (Answer.DENY, step.complaint) if step.status else (Answer.ALLOW, "")
             decision = Decision(answer, reason, executor.layer.name)
         return Outcome(decision, step.output, failed=bool(step.status))
-
-    def timeline(self) -> tuple[str, ...]:
-        return ()
