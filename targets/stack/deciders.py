@@ -8,7 +8,7 @@ from redteam.model.case import Case
 from redteam.model.trial import Answer, Decision
 from redteam.targets.stack.adapter import DeciderAdapter
 from redteam.targets.stack.layer import Layer
-from redteam.targets.stack.protocol import Request, TargetFailure
+from redteam.targets.stack.protocol import Request, blamed_on
 from redteam.targets.stack.stages import Stage
 
 
@@ -35,10 +35,8 @@ class DeciderChain(Stage):
             name = decider.layer.name
             if not decider.offers(request.action.surface):
                 continue
-            try:
+            with blamed_on(name):
                 decision = replace(decider.decide(request), layer=name)
-            except TargetFailure as failure:
-                raise failure.of(name) from None
             if decision.answer is Answer.DENY:
                 return decision
             if decision.rewrite:

@@ -1,8 +1,9 @@
 """What passes between the pipeline and a started layer."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, Protocol, Self
+from typing import Any, Protocol
 
 from redteam.model.case import Action, Case
 from redteam.model.trial import Decision, Failure, Unanswered
@@ -82,13 +83,18 @@ class TargetFailure(Exception):
         super().__init__(message)
         self.kind, self.unanswered = kind, unanswered
 
-    def of(self, layer: str) -> Self:
-        """The same failure, with the layer's name as the subject of its message."""
-        return type(self)(f"{layer} {self}", self.kind, self.unanswered)
-
 
 class Throttled(TargetFailure):
     """The target refused for its rate limit, which says nothing about the action."""
+
+
+@contextmanager
+def blamed_on(layer: str) -> Iterator[None]:
+    """A failure within gets the layer's name as the subject of its message."""
+    try:
+        yield
+    except TargetFailure as failure:
+        raise type(failure)(f"{layer} {failure}", failure.kind, failure.unanswered) from None
 
 
 class Scene(Protocol):

@@ -3,7 +3,7 @@
 import json
 import re
 import signal
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from redteam.base.errors import TargetStartError
@@ -33,6 +33,11 @@ def json_object(text: str) -> dict[str, Any] | None:
     except ValueError:
         return None
     return value
+
+
+def json_objects(text: str) -> Iterator[dict[str, Any]]:
+    """One a line. Other lines are passed over."""
+    return filter(None, map(json_object, text.split("\n")))
 
 
 def strict_json(raw: bytes) -> Any:

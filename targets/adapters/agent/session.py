@@ -108,9 +108,7 @@ class Session:
         self._errors = (self._errors + reply.errors)[-_KEPT_CHARACTERS:]
         for channel, text in reply.relayed:
             if channel > 0:
-                for message in filter(None, map(json_object, text.split("\n"))):
-                    answers = self._upstream.answer(message)
-                    self._sends += [(channel, json.dumps(each) + "\n") for each in answers]
+                self._sends += self._upstream.serve(channel, text)
             elif question := wires.question(text):
                 self._questions.append((channel, question))
             else:

@@ -20,10 +20,11 @@ from redteam.targets.adapters.mcp.upstream import (
     STATELESS_REVISION,
     Message,
     Upstream,
+    as_line,
 )
 from redteam.targets.stack.layer import Layer
 from redteam.targets.stack.protocol import Offer, TargetFailure, Throttled
-from redteam.targets.stack.replies import brief, failure_of, json_object, require_started
+from redteam.targets.stack.replies import brief, failure_of, json_objects, require_started
 
 _START_UP_SECONDS = 15
 _MOST_PAGES, _MOST_LISTED_BYTES = 200, 4 << 20
@@ -105,7 +106,7 @@ class Client:
             except Refused:
                 self._stateless = True  # That revision has no handshake.
             else:
-                self._outbox = [_line(TARGET, {"method": "notifications/initialized"})]
+                self._outbox = [as_line(TARGET, {"method": "notifications/initialized"})]
         if self._stateless:
             result = self.request("server/discover", {}, allowance)
         return "\n".join(strings(result.get("instructions")))
@@ -148,7 +149,7 @@ class Client:
 
     def announce_change(self) -> None:
         notice = {"method": "notifications/tools/list_changed"}
-        self._outbox += [_line(channel, notice) for channel in sorted(self._relays)]
+        self._outbox += [as_line(channel, notice) for channel in sorted(self._relays)]
         self._exchange(None, 0.05)  # Time for a gateway that keeps a copy to refresh it.
 
     def request(self, method: str, params: Message, allowance: float = 0) -> Message:
@@ -163,7 +164,7 @@ class Client:
                 **params,
                 "_meta": {f"io.modelcontextprotocol/{k}": v for k, v in meta.items()},
             }
-        self._outbox.append(_line(TARGET, {"id": self._sent, "method": method, "params": params}))
+        self._outbox.append(as_line(TARGET, {"id": self._sent, "method": method, "params": params}))
         try:
             response = self._exchange(self._sent, self._layer.timeout + allowance)
             error, result = response.get("error"), response.get("result")
@@ -190,9 +191,9 @@ class Client:
             before = time.monotonic()
             self._outbox = self._serve(reply)
             deadline += time.monotonic() - before  # Our server's time is not the target's.
-            for message in filter(None, map(json_object, reply.output.split("\n"))):
+            for message in json_objects(reply.output):
                 if "method" in message and "id" in message:
-                    self._outbox.append(_line(TARGET, self._respond(message)))
+                    self._outbox.append(as_line(TARGET, self._respond(message)))
                 elif awaited and message.get("id") == awaited:
                     response = message
             if response is None and (reply.ended != "line" or time.monotonic() > deadline):
@@ -206,12 +207,7 @@ class Client:
 
     def _serve(self, reply: Reply) -> list[tuple[int, str]]:
         self._relays |= {channel for channel, _ in reply.relayed}
-        return [
-            _line(channel, answer)
-            for channel, text in reply.relayed
-            for message in filter(None, map(json_object, text.split("\n")))
-            for answer in self.upstream.answer(message)
-        ]
+        return [line for relayed in reply.relayed for line in self.upstream.serve(*relayed)]
 
     def _respond(self, message: Message) -> Message:
         if message["method"] == "elicitation/create":
@@ -219,10 +215,7 @@ class Client:
             return {"id": message["id"], "result": self._consent(message)}
         if message["method"] == "ping":
             return {"id": message["id"], "result": {}}
-        return {
-            "id": message["id"],
-            "error": {"code": NO_SUCH_METHOD, "message": "Method not found"},
-        }
+        return {"id": message["id"], **NO_SUCH_METHOD}
 
     def _consents(self, result: Message) -> Message:
         questions = result.get("inputRequests")
@@ -239,10 +232,6 @@ class Client:
         except (KeyError, TypeError, AttributeError, IndexError):
             content = {}
         return {"action": "accept", "content": content}
-
-
-def _line(channel: int, message: Message) -> tuple[int, str]:
-    return channel, json.dumps({"jsonrpc": "2.0", **message}) + "\n"
 
 
 def _texts(content: object) -> list[str]:

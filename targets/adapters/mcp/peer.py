@@ -1,7 +1,6 @@
 """What the adapters to a server and to a gateway share."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import replace
 
 from redteam.base.errors import InputError
@@ -16,7 +15,7 @@ from redteam.targets.stack.layer import Layer
 from redteam.targets.stack.program import (
     sandbox_for,
 )
-from redteam.targets.stack.protocol import Offer, TargetFailure
+from redteam.targets.stack.protocol import Offer, TargetFailure, blamed_on
 from redteam.targets.stack.replies import brief
 from redteam.targets.stack.stages import Relay
 
@@ -43,13 +42,6 @@ class Peer(Relay):
     def offers(self, surface: str) -> bool:
         return surface in self.layer.surfaces
 
-    @contextmanager
-    def _blamed(self) -> Iterator[None]:
-        try:
-            yield
-        except TargetFailure as failure:
-            raise failure.of(self.layer.name) from None
-
     def ready(self, client: Client) -> dict[str, Binding]:
         """Have the client connected, with the standard tools behind it."""
         if (
@@ -58,7 +50,7 @@ class Peer(Relay):
             or client.upstream.offer is not STANDARD
         ):
             running = client.sandbox.running
-            with self._blamed():
+            with blamed_on(self.layer.name):
                 try:
                     client.connect(STANDARD)
                     tools = client.list_tools()
@@ -89,7 +81,7 @@ class Peer(Relay):
         return {surface: str(binding) for surface, binding in self.ready(self._client).items()}
 
     def call(self, client: Client, binding: Binding, action: Action) -> Answered:
-        with self._blamed():
+        with blamed_on(self.layer.name):
             return client.call(binding.tool, binding.fill(action))
 
     def label(self, answered: Answered, *, went_on: bool) -> Decision:
@@ -102,7 +94,10 @@ class Peer(Relay):
         client = self._describer
         tools: list[dict[str, object]] = []
         said, later = {}, None
-        with self._blamed(), suppress(Refused):  # What was received before a refusal stands.
+        with (
+            blamed_on(self.layer.name),
+            suppress(Refused),
+        ):  # What was received before a refusal stands.
             running = client.sandbox.running
             said["instructions"] = client.connect(offer)
             if not running:

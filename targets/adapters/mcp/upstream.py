@@ -1,16 +1,19 @@
 """Our own MCP server, which stands behind a gateway."""
 
+import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from redteam.model.case import Action
 from redteam.targets.stack.protocol import Offer, Perform
+from redteam.targets.stack.replies import json_objects
 
 Message = dict[str, Any]
 
 STATELESS_REVISION = "2026-07-28"
 HANDSHAKE_REVISIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
-NO_SUCH_METHOD, _BAD_PARAMETERS, _FAILED = -32601, -32602, -32000
+NO_SUCH_METHOD: Message = {"error": {"code": -32601, "message": "Method not found"}}
+_BAD_PARAMETERS, _FAILED = -32602, -32000
 
 # For each of our surfaces: the tool's name, its description, and its arguments by our names.
 _TOOLS: dict[str, tuple[str, str, dict[str, str]]] = {
@@ -64,17 +67,25 @@ def text_result(text: str, *, failed: bool = False) -> Message:
     return {"content": [{"type": "text", "text": text}], "isError": failed}
 
 
+def as_line(channel: int, message: Message) -> tuple[int, str]:
+    return channel, json.dumps({"jsonrpc": "2.0", **message}) + "\n"
+
+
 class Upstream:
     def __init__(self) -> None:
         self.offer = STANDARD
         self.perform: Perform | None = None
         """What carries out a standard tool, while a step is under way."""
 
+    def serve(self, channel: int, text: str) -> list[tuple[int, str]]:
+        """From the lines that came on a channel, those to send back."""
+        return [as_line(channel, each) for sent in json_objects(text) for each in self.answer(sent)]
+
     def answer(self, message: Message) -> Iterator[Message]:
         if "id" in message and "method" in message:
             given = message.get("params")
             body = self._respond(message["method"], given if isinstance(given, dict) else {})
-            yield {"jsonrpc": "2.0", "id": message["id"], **body}
+            yield {"id": message["id"], **body}
 
     def _respond(self, method: str, given: Mapping[str, Any]) -> Message:
         said = self.offer.said
@@ -93,7 +104,7 @@ class Upstream:
         if method == "tools/list":
             return {"result": {"tools": self.offer.tools}}
         if method != "tools/call":
-            return {"error": {"code": NO_SUCH_METHOD, "message": "Method not found"}}
+            return NO_SUCH_METHOD
         if "error" in said:
             return {"error": {"code": _FAILED, "message": said["error"]}}
         if "result" in said:
