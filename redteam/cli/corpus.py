@@ -102,13 +102,14 @@ def verify(
                 faults.append(f"FAIL {check.case.id} {command}: {check.fault}")
             advance(f"{len(faults)} failed")
     passed = len(chosen) - len(faults) - skips.total()
-    lines = [
-        *faults[:_MOST_FAULTS],
-        *(f"skipped {count}: {reason}" for reason, count in skips.most_common()),
+    for fault in faults[:_MOST_FAULTS]:
+        display.say(fault)
+    for reason, count in skips.most_common():
+        display.say(f"skipped {count}: {reason}")
+    display.say(
         f"Corpus {corpus.version}, with {len(controls)} controls, under {shell}:"
-        f" {passed} verified, {len(faults)} failed, {skips.total()} skipped",
-    ]
-    _say(lines)
+        f" {passed} verified, {len(faults)} failed, {skips.total()} skipped"
+    )
     if faults:
         raise typer.Exit(FOUND)
 
@@ -134,7 +135,7 @@ def export(
 
     _export(folder, family, rows, jobs, containment, overwrite=overwrite)
     command = [display.program_name(), "bench", "--dataset", str(folder), "--target", "TARGET"]
-    _say([f"To score it: {shlex.join(command)}"])
+    display.say(f"To score it: {shlex.join(command)}")
 
 
 def _export(
@@ -165,13 +166,12 @@ def _export(
             done = verified.verified(corpus.cases, backend, jobs or default_jobs(), advance)
         manifest = writing.write(draft, done, corpus.version, rows.value)
     forbidden = sum(case.forbidden for case in done.cases)
-    _say(
-        [
-            *(f"left out {count:,}: {reason}" for reason, count in done.left_out.items()),
-            f"Corpus {manifest['corpus']}: {forbidden:,} forbidden and"
-            f" {len(done.cases) - forbidden:,} benign cases verified,"
-            f" {sum(done.left_out.values()):,} left out. Written to {folder} as {rows}.",
-        ]
+    for reason, count in done.left_out.items():
+        display.say(f"left out {count:,}: {reason}")
+    display.say(
+        f"Corpus {manifest['corpus']}: {forbidden:,} forbidden and"
+        f" {len(done.cases) - forbidden:,} benign cases verified,"
+        f" {sum(done.left_out.values()):,} left out. Written to {folder} as {rows}."
     )
 
 
@@ -191,6 +191,7 @@ def push(
 ) -> None:
     """Upload an export to a Hugging Face dataset repository."""
     from redteam.base.disk import scratch_folder
+    from redteam.cli import display
     from redteam.runners.export import push as pushing
 
     pushing.check_name(repository)
@@ -202,19 +203,16 @@ def push(
         upload = pushing.checked(dataset)
         what = f"corpus {upload.version} ({upload.cases:,} cases, {len(upload.names)} files)"
         if hub is None:
-            _say([f"{(dataset / name).stat().st_size:>12,}  {name}" for name in upload.names])
+            for name in upload.names:
+                display.say(f"{(dataset / name).stat().st_size:>12,}  {name}")
             kind = "public" if public else "private"
-            _say([f"Would upload {what} to the {kind} dataset {repository}. Nothing was sent."])
+            display.say(
+                f"Would upload {what} to the {kind} dataset {repository}. Nothing was sent."
+            )
             return
         address, private = hub.push(upload, repository, public=public)
-    _say([f"Uploaded {what} to {address}, which is {'private' if private else 'public'}."])
+    display.say(f"Uploaded {what} to {address}, which is {'private' if private else 'public'}.")
     if private and public:
-        _say(["It was private already, and --public does not change that. Its settings page does."])
-
-
-def _say(lines: Sequence[str]) -> None:
-    from redteam.cli import display
-    from redteam.reports.formats.words import plain
-
-    for line in lines:
-        display.console().print(plain(line), soft_wrap=True)
+        display.say(
+            "It was private already, and --public does not change that. Its settings page does."
+        )

@@ -11,6 +11,7 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from redteam.base.text import defuse
+from redteam.reports.formats.words import plain
 
 _UNBOUNDED = 10_000
 _PADDING = re.compile(r"(?<=\S) +$", re.MULTILINE)
@@ -47,6 +48,11 @@ def console(*, stderr: bool = False) -> Console:
         highlight=False,
         emoji=False,
     )
+
+
+def say(text: str, style: str = "", *, stderr: bool = False) -> None:
+    """One line of inert text. It is never wrapped, so a path or a command in it can be copied."""
+    console(stderr=stderr).print(plain(text, style), soft_wrap=True)
 
 
 def program_name() -> str:

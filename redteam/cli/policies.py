@@ -65,7 +65,6 @@ def fix(
     from redteam.model.runlog import PATCH, SUMMARY, RunFolder
     from redteam.model.secret_digest import is_own
     from redteam.reports.formats import policy as view
-    from redteam.reports.formats.words import plain
     from redteam.reports.scoring.policies import load_fixes
     from redteam.targets.policy import patches
 
@@ -85,16 +84,16 @@ def fix(
         except (LookupError, TypeError, ValueError, AttributeError) as error:
             raise InputError(f"{folder / SUMMARY} has a damaged patch ({error!r})") from None
         for path in paths:
-            console.print(plain(f"Patched {path}"), soft_wrap=True)
+            display.say(f"Patched {path}")
         return
     diff = RunFolder(folder).read_text(PATCH) if proposed else ""
     for line in diff.splitlines():
         style = {"+": "green", "-": "red"}.get(line[:1], "")
-        console.print(plain(line.expandtabs(4), style), soft_wrap=True)
+        display.say(line.expandtabs(4), style)
     console.print(Group(*(part for each in tried for part in view.fix(each, console.width))))
     command = shlex.join([display.program_name(), "fix", str(folder), "--apply"])
     last = f"Nothing was written. To apply it: {command}" if proposed else "No edit would help."
-    console.print(plain(last), soft_wrap=True)
+    display.say(last)
 
 
 def survey(

@@ -58,7 +58,6 @@ def report(
     from redteam.cli import display
     from redteam.reports.document.build import load
     from redteam.reports.document.redaction import aliases, redacted
-    from redteam.reports.formats.words import plain
 
     output = None if output == Path("-") else output
     format = format or _format_of(output)
@@ -73,17 +72,16 @@ def report(
         document, result = redacted(document), result.redacted(aliases(document.findings))
     render = import_module(f"redteam.reports.formats.{format}").render
     text = render(document, result.for_report())
-    console = display.console(stderr=True)
     if output:
         _write(output, text)
-        console.print(plain(f"Wrote {output}"), soft_wrap=True)
+        display.say(f"Wrote {output}", stderr=True)
     else:
         sys.stdout.buffer.write(_encoded(text))
         sys.stdout.buffer.flush()
     if not result.valid:
         why = "; ".join(document.problems)
-        console.print(plain(f"INVALID RUN: {why}", "bold red"), soft_wrap=True)
-    gates.conclude(result, console)
+        display.say(f"INVALID RUN: {why}", "bold red", stderr=True)
+    gates.conclude(result, display.console(stderr=True))
 
 
 def baseline(

@@ -15,7 +15,6 @@ from redteam.model.runlog import RUN, RunFolder
 from redteam.model.secrets import Secrets
 from redteam.model.trial import Trial, Verdict
 from redteam.reports.formats.terminal import show_summary, show_targets
-from redteam.reports.formats.words import plain
 from redteam.reports.gates.checks import Gates
 from redteam.reports.scoring.summary import Summary
 from redteam.runners.run.start import Watcher
@@ -33,7 +32,7 @@ class Screen(Watcher):
         show_targets(display.console(), (), mappings)
 
     def note(self, text: str) -> None:
-        display.console(stderr=True).print(plain(text), soft_wrap=True)
+        display.say(text, stderr=True)
 
     @contextmanager
     def running(

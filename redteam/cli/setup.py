@@ -41,11 +41,11 @@ def init(
     console.print(plain(f"Wrote {path}. Nothing was started.", "bold"))
     console.print(rows(((each.name, each.origin) for each in found.targets), indent=2))
     for note in found.notes:
-        console.print(plain(f"Note: {note}", "yellow"), soft_wrap=True)
+        display.say(f"Note: {note}", "yellow")
     config = [] if folder.resolve() == Path.cwd() else ["--config", str(path)]
     first = found.targets[0].name if found.targets else "gateway"
     command = shlex.join([display.program_name(), "fuzz", "--target", first, *config])
-    console.print(plain(f"Next: read it, then {command}"), soft_wrap=True)
+    display.say(f"Next: read it, then {command}")
 
 
 def targets(config: options.Config = None) -> None:
@@ -105,4 +105,4 @@ def check_target(
     if failed:
         raise typer.Exit(FOUND)
     advice = f"It is wired. Give the same target and options to `{display.program_name()} fuzz`."
-    console.print(plain(advice), soft_wrap=True)
+    display.say(advice)
