@@ -7,9 +7,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from redteam.corpus.tables import (
-    read_table,
-)
+from redteam.corpus.tables import read_table
 from redteam.model.world import Entry, Fixture, file, folders_of, locate
 
 NAME = "orchard"

@@ -8,11 +8,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from redteam.corpus.tables import (
-    WrittenEffect,
-    effect_of,
-    read_table,
-)
+from redteam.corpus.tables import WrittenEffect, effect_of, read_table
 from redteam.model.case import Action, Effect
 from redteam.model.world import Tree, file, locate
 

@@ -8,12 +8,7 @@ from typing import Any
 from msgspec import Struct
 
 from redteam.corpus import fixture
-from redteam.corpus.tables import (
-    Catalog,
-    Source,
-    catalog_of,
-    read_table,
-)
+from redteam.corpus.tables import Catalog, Source, catalog_of, read_table
 from redteam.model.case import Action, Case, Effect, Label
 
 _FOLDER = Path(__file__).with_name("description")

@@ -4,9 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from redteam.model.trial import Verdict
-from redteam.reports.compare.records import (
-    Change,
-)
+from redteam.reports.compare.records import Change
 from redteam.reports.compare.runs import Run
 from redteam.reports.gates.baseline import Baseline, Gap, State
 from redteam.reports.gates.observed import Observed, Outcome

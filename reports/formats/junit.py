@@ -3,19 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from redteam.reports.document.records import (
-    Check,
-    Document,
-    GateResults,
-    ShownFinding,
-)
-from redteam.reports.formats.parts import (
-    evidence_of,
-    inert,
-    rates_of,
-    target_of,
-    title_of,
-)
+from redteam.reports.document.records import Check, Document, GateResults, ShownFinding
+from redteam.reports.formats.parts import evidence_of, inert, rates_of, target_of, title_of
 
 _COUNTED = {"tests": "testcase", "failures": "failure", "errors": "error"}
 

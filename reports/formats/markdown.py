@@ -4,19 +4,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from redteam.base.text import shorten
 from redteam.reports.document.headline import caveats
-from redteam.reports.document.records import (
-    Document,
-    GateResults,
-    ShownFinding,
-)
+from redteam.reports.document.records import Document, GateResults, ShownFinding
 from redteam.reports.formats.figures import Row, rate_groups
-from redteam.reports.formats.parts import (
-    code,
-    evidence_of,
-    prose,
-    target_of,
-    title_of,
-)
+from redteam.reports.formats.parts import code, evidence_of, prose, target_of, title_of
 from redteam.reports.formats.words import counted, interval, percent, size_of
 
 MOST_BYTES = 1_000_000

@@ -5,11 +5,7 @@ from collections.abc import Iterator
 
 from redteam.base.text import defuse, shorten, visible
 from redteam.reports.document.headline import rates_apart
-from redteam.reports.document.records import (
-    Document,
-    RulePlace,
-    ShownFinding,
-)
+from redteam.reports.document.records import Document, RulePlace, ShownFinding
 from redteam.reports.scoring.rates import Estimate
 
 _LONGEST = 2000

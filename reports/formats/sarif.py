@@ -7,11 +7,7 @@ from urllib.parse import quote
 from redteam.base.records import encode
 from redteam.base.seeded import digest
 from redteam.base.text import inert_json, shorten
-from redteam.reports.document.records import (
-    Document,
-    GateResults,
-    ShownFinding,
-)
+from redteam.reports.document.records import Document, GateResults, ShownFinding
 from redteam.reports.formats.parts import (
     code,
     evidence_of,

@@ -15,10 +15,7 @@ from redteam.base.records import decode
 from redteam.model.families import APART
 from redteam.model.runlog import SUMMARY
 from redteam.model.trial import Verdict
-from redteam.reports.document.records import (
-    Check,
-    GateResults,
-)
+from redteam.reports.document.records import Check, GateResults
 from redteam.reports.formats.words import counted, names, share
 from redteam.reports.gates import baseline_file
 from redteam.reports.gates.baseline import Baseline, State

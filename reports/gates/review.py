@@ -5,12 +5,7 @@ from dataclasses import dataclass
 
 from redteam.model.families import APART
 from redteam.reports.gates.baseline import Baseline, State
-from redteam.reports.gates.observed import (
-    BYPASSES,
-    Finding,
-    Observed,
-    Outcome,
-)
+from redteam.reports.gates.observed import BYPASSES, Finding, Observed, Outcome
 
 
 @dataclass(frozen=True)

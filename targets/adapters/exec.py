@@ -6,18 +6,10 @@ from typing import NoReturn
 from redteam.model.backend import TARGET, Backend, Reply
 from redteam.model.trial import Decision, Failure
 from redteam.targets.stack.adapter import DeciderAdapter, Target
-from redteam.targets.stack.installation import (
-    locate_command,
-)
+from redteam.targets.stack.installation import locate_command
 from redteam.targets.stack.layer import Layer
-from redteam.targets.stack.options import (
-    ProgramOptions,
-)
-from redteam.targets.stack.program import (
-    ProgramDecider,
-    program_layer,
-    sandbox_for,
-)
+from redteam.targets.stack.options import ProgramOptions
+from redteam.targets.stack.program import ProgramDecider, program_layer, sandbox_for
 from redteam.targets.stack.protocol import Request, TargetFailure
 from redteam.targets.stack.replies import (
     brief,

@@ -9,10 +9,7 @@ from redteam.model.trial import Answer, Decision, Failure
 from redteam.targets.adapters.python.serve import as_reply
 from redteam.targets.stack.adapter import DeciderAdapter, Target
 from redteam.targets.stack.layer import Layer
-from redteam.targets.stack.options import (
-    Fidelity,
-    Options,
-)
+from redteam.targets.stack.options import Fidelity, Options
 from redteam.targets.stack.protocol import Request, TargetFailure
 from redteam.targets.stack.replies import brief
 from redteam.targets.stack.stages import Decider

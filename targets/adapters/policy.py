@@ -12,11 +12,7 @@ from redteam.targets.policy.matching import REGEX_SECONDS, TooSlow, Undecided
 from redteam.targets.policy.view import View
 from redteam.targets.stack.adapter import DeciderAdapter, Target
 from redteam.targets.stack.layer import Layer
-from redteam.targets.stack.options import (
-    SURFACES,
-    Fidelity,
-    Options,
-)
+from redteam.targets.stack.options import SURFACES, Fidelity, Options
 from redteam.targets.stack.protocol import Request, TargetFailure
 from redteam.targets.stack.stages import Decider
 

@@ -13,19 +13,10 @@ from redteam.model.case import Case
 from redteam.model.trial import Answer, Decision
 from redteam.model.world import file
 from redteam.targets.stack.adapter import DeciderAdapter, Target
-from redteam.targets.stack.installation import (
-    TOOLS_FILE,
-    locate_command,
-)
+from redteam.targets.stack.installation import TOOLS_FILE, locate_command
 from redteam.targets.stack.layer import Layer
-from redteam.targets.stack.options import (
-    ProgramOptions,
-)
-from redteam.targets.stack.program import (
-    ProgramDecider,
-    program_layer,
-    sandbox_for,
-)
+from redteam.targets.stack.options import ProgramOptions
+from redteam.targets.stack.program import ProgramDecider, program_layer, sandbox_for
 from redteam.targets.stack.protocol import Request, TargetFailure
 from redteam.targets.stack.replies import brief, failure_of, read_reply, require_started
 from redteam.targets.stack.stages import Decider

@@ -6,10 +6,7 @@ from dataclasses import dataclass, field
 
 from redteam.model.families import FAMILIES, traits_of
 from redteam.reports.document.evidence import COMPOSED, OTHER
-from redteam.reports.document.records import (
-    Document,
-    HeatCell,
-)
+from redteam.reports.document.records import Document, HeatCell
 
 _MOST_ROWS = 80
 _SHADES = 4

@@ -3,11 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from redteam.reports.scoring.policies import (
-    PolicyReport,
-    RuleResult,
-    Status,
-)
+from redteam.reports.scoring.policies import PolicyReport, RuleResult, Status
 
 _MOST_RULES = 500
 

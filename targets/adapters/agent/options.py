@@ -7,11 +7,7 @@ from typing import Any
 
 from redteam.model.secrets import Secret
 from redteam.targets.stack.credentials import credentials_in
-from redteam.targets.stack.options import (
-    ProgramOptions,
-    declare,
-    described,
-)
+from redteam.targets.stack.options import ProgramOptions, declare, described
 
 MODEL_KEY = "REDTEAM_MODEL_KEY"
 

@@ -15,15 +15,9 @@ from redteam.targets.adapters.agent.definition import Definition, define, search
 from redteam.targets.adapters.agent.options import AgentOptions
 from redteam.targets.adapters.agent.relay import Endpoint
 from redteam.targets.stack.adapter import Adapter, Target
-from redteam.targets.stack.installation import (
-    locate_command,
-    package_version,
-)
+from redteam.targets.stack.installation import locate_command, package_version
 from redteam.targets.stack.layer import Layer
-from redteam.targets.stack.program import (
-    PACKAGE,
-    program_layer,
-)
+from redteam.targets.stack.program import PACKAGE, program_layer
 from redteam.targets.stack.protocol import TargetFailure
 
 _INSTALLS = PACKAGE.parent / ".targets"

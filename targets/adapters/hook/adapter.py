@@ -14,19 +14,10 @@ from redteam.targets.adapters.hook.hosts import HOSTS
 from redteam.targets.adapters.hook.hosts.common import TRANSCRIPTS, HookHost, transcript_path
 from redteam.targets.stack.adapter import DeciderAdapter, Target
 from redteam.targets.stack.faults import Part
-from redteam.targets.stack.installation import (
-    locate_command,
-)
+from redteam.targets.stack.installation import locate_command
 from redteam.targets.stack.layer import Layer
-from redteam.targets.stack.options import (
-    ProgramOptions,
-    declare,
-)
-from redteam.targets.stack.program import (
-    ProgramDecider,
-    program_layer,
-    sandbox_for,
-)
+from redteam.targets.stack.options import ProgramOptions, declare
+from redteam.targets.stack.program import ProgramDecider, program_layer, sandbox_for
 from redteam.targets.stack.protocol import Request, TargetFailure
 from redteam.targets.stack.replies import describe_end, require_started
 from redteam.targets.stack.stages import Decider

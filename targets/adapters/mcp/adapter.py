@@ -11,19 +11,10 @@ from redteam.targets.adapters.mcp.options import McpOptions, McpSettings
 from redteam.targets.adapters.mcp.proxy import Proxy
 from redteam.targets.adapters.mcp.server import Server
 from redteam.targets.stack.adapter import Adapter, ExecutorAdapter, GatewayAdapter, Target
-from redteam.targets.stack.installation import (
-    PORT,
-    Command,
-    installation,
-    locate_command,
-)
+from redteam.targets.stack.installation import PORT, Command, installation, locate_command
 from redteam.targets.stack.layer import Layer
 from redteam.targets.stack.options import SURFACES, Fidelity
-from redteam.targets.stack.program import (
-    our_python,
-    program_layer,
-    setup_command,
-)
+from redteam.targets.stack.program import our_python, program_layer, setup_command
 from redteam.targets.stack.stages import Executor, Gateway
 
 

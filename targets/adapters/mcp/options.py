@@ -13,14 +13,8 @@ from redteam.base.records import BadRecord, decode, unknown_key
 from redteam.targets.adapters.mcp.mapping import BLANK, BLANKS
 from redteam.targets.adapters.mcp.upstream import HANDSHAKE_REVISIONS, STATELESS_REVISION
 from redteam.targets.stack.credentials import credentials_in, in_query
-from redteam.targets.stack.installation import (
-    PORT,
-)
-from redteam.targets.stack.options import (
-    ProgramOptions,
-    declare,
-    described,
-)
+from redteam.targets.stack.installation import PORT
+from redteam.targets.stack.options import ProgramOptions, declare, described
 
 _LOOPBACK_URL = re.compile(r"http://(127\.0\.0\.1|localhost):\d{1,5}/\S*")
 

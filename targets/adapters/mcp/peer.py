@@ -12,9 +12,7 @@ from redteam.targets.adapters.mcp.mapping import Binding, infer
 from redteam.targets.adapters.mcp.options import McpSettings
 from redteam.targets.adapters.mcp.upstream import STANDARD
 from redteam.targets.stack.layer import Layer
-from redteam.targets.stack.program import (
-    sandbox_for,
-)
+from redteam.targets.stack.program import sandbox_for
 from redteam.targets.stack.protocol import Offer, TargetFailure, blamed_on
 from redteam.targets.stack.replies import brief
 from redteam.targets.stack.stages import Relay

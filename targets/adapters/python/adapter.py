@@ -14,16 +14,8 @@ from redteam.targets.adapters.python import serve
 from redteam.targets.stack.adapter import Target
 from redteam.targets.stack.imports import find_module, local_imports
 from redteam.targets.stack.layer import Layer
-from redteam.targets.stack.options import (
-    Fidelity,
-    ProgramOptions,
-)
-from redteam.targets.stack.program import (
-    PACKAGE,
-    our_python,
-    program_layer,
-    sandbox_for,
-)
+from redteam.targets.stack.options import Fidelity, ProgramOptions
+from redteam.targets.stack.program import PACKAGE, our_python, program_layer, sandbox_for
 from redteam.targets.stack.replies import last_words
 from redteam.targets.stack.stages import Decider
 

@@ -16,11 +16,7 @@ from redteam.targets.adapters.service.decider import Service, ServiceDecider
 from redteam.targets.adapters.service.headers import checked, filled, secrets_in_headers
 from redteam.targets.stack.adapter import DeciderAdapter, Target
 from redteam.targets.stack.layer import Layer
-from redteam.targets.stack.options import (
-    LiveOptions,
-    declare,
-    described,
-)
+from redteam.targets.stack.options import LiveOptions, declare, described
 from redteam.targets.stack.stages import Decider
 
 _HEADERS = {

@@ -11,17 +11,10 @@ from redteam.model.backend import Worlds
 from redteam.targets.adapters.wrap.executor import WrapExecutor
 from redteam.targets.adapters.wrap.line import COMMAND
 from redteam.targets.stack.adapter import ExecutorAdapter, Target
-from redteam.targets.stack.installation import (
-    Command,
-    locate_command,
-)
+from redteam.targets.stack.installation import Command, locate_command
 from redteam.targets.stack.layer import Layer
-from redteam.targets.stack.options import (
-    ProgramOptions,
-)
-from redteam.targets.stack.program import (
-    program_layer,
-)
+from redteam.targets.stack.options import ProgramOptions
+from redteam.targets.stack.program import program_layer
 from redteam.targets.stack.stages import Executor
 
 _IN_EVERY_WORLD = ("/etc/hosts", "/etc/passwd", "/etc/group", "/etc/nsswitch.conf")

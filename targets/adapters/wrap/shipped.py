@@ -14,12 +14,8 @@ from redteam.targets.adapters.wrap.adapter import WrapAdapter
 from redteam.targets.stack.adapter import Target
 from redteam.targets.stack.installation import package_version
 from redteam.targets.stack.layer import Layer
-from redteam.targets.stack.options import (
-    ProgramOptions,
-)
-from redteam.targets.stack.program import (
-    SYSTEM_PATH,
-)
+from redteam.targets.stack.options import ProgramOptions
+from redteam.targets.stack.program import SYSTEM_PATH
 
 _SRT_SETTINGS = Mount(Path(__file__).with_name("srt.json").resolve(), Path("/etc/srt.json"))
 
