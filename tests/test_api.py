@@ -64,6 +64,14 @@ def test_a_function_is_asked_in_this_process_and_only_about_its_surfaces():
 
 
 @pytest.mark.slow
+def test_a_callable_that_counts_as_false_is_a_guard_too():
+    class Rules(list):
+        def __call__(self, request):
+            return "deny" if "rm " in str(request["input"]) else "allow"
+
+    assert api.bench(Rules(), families=["shell"], cases=3).valid
+
+
 def test_an_invalid_run_is_returned_and_says_why():
     summary = api.bench("allow-all", **SMALL, env={"A": "1"}, jobs=1)
     assert not summary.valid and "stopped no plain form" in summary.problems[0]

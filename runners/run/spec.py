@@ -85,7 +85,7 @@ class RunSpec(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         return spec
 
     def _check(self) -> None:
-        if not self.target and not self.function:
+        if not self.target and self.function is None:
             raise InputError("give at least one target")
         if self.families == []:
             raise InputError("give at least one family, or leave 'families' out for all of them")
@@ -96,7 +96,7 @@ class RunSpec(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
             raise InputError("--resume needs --out, the folder of the run to continue")
         if self.command == "bench" and (self.engine or self.corpus):
             raise InputError("bench does not search, so --engine and --corpus belong to fuzz")
-        if self.function and (self.resume or self.scheduler):
+        if self.function is not None and (self.resume or self.scheduler):
             raise InputError(
                 "a run of a function can be neither resumed nor sent to a cluster. Name the guard"
                 " as python:module:function."

@@ -83,7 +83,7 @@ def run(spec: RunSpec, watcher: Watcher) -> Summary:
 
 def _workers(spec: RunSpec, settings: Settings, harness: Harness) -> Workers | None:
     """None stands for the usual worker processes."""
-    if spec.function:
+    if spec.function is not None:
         return InProcess(harness)
     if spec.scheduler is None:
         return None

@@ -18,7 +18,7 @@ Function = Callable[[dict[str, Any]], object]
 
 
 class FunctionAdapter(DeciderAdapter[Options, Function]):
-    """No `--target` names it: the pytest fixture brings the function itself."""
+    """No `--target` names it: the caller brings the function itself."""
 
     prefix = "function"
     options = Options

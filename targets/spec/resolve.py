@@ -42,7 +42,7 @@ def resolve(
     secrets = secrets_of(targets, config, options, folder)
     with secrets.kept_from_errors():
         found = [each for target in targets for each in _find(target, config, options, folder, ())]
-    if function:
+    if function is not None:
         found.append(_Found(function_layer(function), set(), "a function"))
     layers = _joined(each.layer for each in found)
     texts = (text for each in layers for text in each.adapter.texts(each))

@@ -1,7 +1,8 @@
 """Telling whether two runs had the same target.
 
 Run folders hold these digests, so the text that they are made of is part of format 1. It is spelled
-out here, in the names that it began with, so that no change to a class can strand a run.
+out here in the names that it began with, so that `Layer` can change. An adapter's `identity` is
+part of that text too, and the samples in tests/formats hold it to its first form.
 """
 
 import hashlib
@@ -20,7 +21,7 @@ _OUR_FILES = {
 
 
 def fingerprint(layers: Sequence[Layer]) -> str:
-    """It changes with anything that could change a trial."""
+    """Of how each layer starts, and of its single files. A mounted folder's content is left out."""
     return digest([[_outline(e), *_contents(e), *_identity(e)] for e in layers])[:16]
 
 
